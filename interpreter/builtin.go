@@ -1,0 +1,139 @@
+package interpreter
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"holdfast.dev/holdfast/interpreter/internal/base"
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+// ErrStale is the error for a Retain request whose template does not match its own base. Karmada
+// sends one after a write conflict, with the previous answer applied; merging it would take the
+// member's edits for the template's values. Refused, Karmada starts over from the manifest.
+var ErrStale = errors.New("the request does not match its own base, as after a write conflict; Karmada will start over")
+
+// Builtin is the hook behind the holdfast.dev annotations and the pause label.
+type Builtin struct{}
+
+// Hook returns b for every kind. It belongs first in a Chain.
+func (b Builtin) Hook() Hook { return Hook{Name: "builtin", Retain: b, Paused: b} }
+
+// Retain keeps the member's edits where the template asks for it.
+func (b Builtin) Retain(_ context.Context, request RetainRequest) (Retained, error) {
+	desired, observed := request.Desired, request.Observed
+	p, err := parsePolicy(desired.TemplateAnnotation)
+	if err == nil {
+		err = p.fits(desired)
+	}
+	if err != nil {
+		return Retained{}, err
+	}
+	if p.mode == retainNothing && (!observed.hasAnnotation(AnnotationBase) || !hasData(desired)) {
+		return Retained{Object: withoutRecords(desired)}, nil
+	}
+	return retainData(p, desired, observed)
+}
+
+// fits checks that the policy makes sense for o's kind.
+func (p policy) fits(o Object) error {
+	if p.mode != retainNothing && !hasData(o) {
+		return fmt.Errorf("annotation %s: got a %s, want a ConfigMap", AnnotationRetain, o.Get("kind").Text())
+	}
+	return nil
+}
+
+func withoutRecords(o Object) Object {
+	return o.withoutAnnotation(AnnotationBase).withoutAnnotation(AnnotationConflicts)
+}
+
+func retainData(p policy, desired, observed Object) (Retained, error) {
+	template, err := readData(desired)
+	if err != nil {
+		return Retained{}, err
+	}
+	member, err := readData(observed)
+	if err != nil {
+		return Retained{}, fmt.Errorf("the member's copy: %w", err)
+	}
+	standing := readConflicts(observed)
+	m := merger{policy: p, base: readBase(observed), seeded: wasOptedIn(observed), standing: standing.byKey()}
+	if p.mode == retainNothing {
+		m.merge(template, member)
+		return Retained{Object: withoutRecords(desired), Changes: m.changes}, nil
+	}
+
+	switch stamped := isStamped(desired, observed); {
+	case !stamped:
+		m.history = unknown
+		// The copy's own base is put back, to serve again once the Work is stamped. It stays out of
+		// Karmada's list, so that a retry does not take it for the manifest's.
+		if m.base != nil {
+			desired = desired.With(observed.Get(basePath...), basePath...)
+		}
+	case !matchesOwnBase(desired, template):
+		return Retained{}, ErrStale
+	case m.base != nil:
+		m.history, m.seeded = tracked, true
+	case !m.seeded && wasManaged(desired, observed):
+		m.history = karmadas
+	default:
+		m.history = unknown
+	}
+	m.merge(template, member)
+
+	result := writeData(desired, m.replacements)
+	result = writeConflicts(result, m.conflicts, min(standing.Omitted, len(m.replacements)-len(m.conflicts)))
+	return Retained{Object: result, Changes: m.changes}, nil
+}
+
+var basePath = []string{"metadata", "annotations", AnnotationBase}
+
+// readBase returns nil if o has no base, or a garbled one.
+func readBase(o Object) *base.Base {
+	text, _ := o.Annotation(AnnotationBase)
+	b, _ := base.Decode(text)
+	return b
+}
+
+// isStamped reports whether the base on desired came from the manifest and not from the copy.
+func isStamped(desired, observed Object) bool {
+	if _, set := desired.TemplateAnnotation(AnnotationBase); !set {
+		return false
+	}
+	if desired.hasAnnotation(managedAnnotations) {
+		return true
+	}
+	// The last request of a preserved copy has no list, but the copy still has its own.
+	return observed.lists(managedAnnotations, AnnotationBase) || !desired.Get(basePath...).Equal(observed.Get(basePath...))
+}
+
+func matchesOwnBase(desired Object, template dataSet) bool {
+	b := readBase(desired)
+	return b != nil && template.matches(b)
+}
+
+// wasOptedIn looks for any trace of an earlier opt-in, since a member can delete or change each.
+func wasOptedIn(observed Object) bool {
+	listed, _ := observed.Annotation(managedAnnotations)
+	if observed.hasAnnotation(AnnotationBase) || strings.Contains(listed, AnnotationBase) {
+		return true
+	}
+	if !observed.lists(managedAnnotations, AnnotationRetain) {
+		return false
+	}
+	mode := observed.Get("metadata", "annotations", AnnotationRetain)
+	if mode.Kind() == tree.Absent {
+		return listed != ""
+	}
+	return !strings.EqualFold(strings.TrimSpace(mode.Text()), "false")
+}
+
+// wasManaged reports whether Karmada wrote the copy. A copy that has lost Karmada's list may have
+// lost its opt-in along with it, and does not count.
+func wasManaged(desired, observed Object) bool {
+	managed, _ := observed.Label(labelManaged)
+	return managed == "true" && (observed.hasAnnotation(managedAnnotations) || !desired.hasAnnotation(managedAnnotations))
+}

@@ -1,0 +1,129 @@
+package interpreter
+
+import (
+	"bytes"
+	"encoding/base64"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"holdfast.dev/holdfast/interpreter/internal/base"
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+// A datum is the value of one key. The zero datum is an absent key.
+type datum struct {
+	key   string
+	field string // "data" or "binaryData"
+	value tree.Value
+	// encoded is set where value is base64.
+	encoded bool
+}
+
+func (d datum) exists() bool { return d.value.Exists() }
+
+// content returns the value as a Pod would read it.
+func (d datum) content() []byte {
+	text := d.value.AppendText(nil)
+	if d.encoded {
+		if decoded, err := base64.StdEncoding.AppendDecode(nil, text); err == nil {
+			return decoded
+		}
+	}
+	return text
+}
+
+func (d datum) equal(other datum) bool {
+	return d.field == other.field && (d.value.Equal(other.value) || bytes.Equal(d.content(), other.content()))
+}
+
+// asIn reports whether d is what the base says of key.
+func (d datum) asIn(b *base.Base, key string) bool {
+	entry := b.Find(key)
+	if entry == nil || !d.exists() {
+		return entry == nil && !d.exists()
+	}
+	return entry.Sum == b.Sum(d.content(), d.encoded)
+}
+
+// A dataSet is data and binaryData as one set of keys, sorted.
+type dataSet []datum
+
+func hasData(o Object) bool {
+	return o.Get("apiVersion").Text() == "v1" && o.Get("kind").Text() == "ConfigMap"
+}
+
+func readData(o Object) (dataSet, error) {
+	var set dataSet
+	for _, field := range []string{"data", "binaryData"} {
+		values := o.Get(field)
+		if err := checkStrings(values); err != nil {
+			return nil, fmt.Errorf("%s: %w", field, err)
+		}
+		set = slices.Grow(set, values.Len())
+		for key, value := range values.Fields() {
+			set = append(set, datum{key: key, field: field, value: value, encoded: field == "binaryData"})
+		}
+	}
+	slices.SortFunc(set, func(a, b datum) int { return strings.Compare(a.key, b.key) })
+	for i := 1; i < len(set); i++ {
+		if set[i].key == set[i-1].key {
+			return nil, fmt.Errorf("key %s is in both data and binaryData", quote(set[i].key))
+		}
+	}
+	return set, nil
+}
+
+// matches reports whether the set is exactly what b was made from.
+func (s dataSet) matches(b *base.Base) bool {
+	return len(s) == len(b.Entries) && !slices.ContainsFunc(s, func(d datum) bool { return !d.asIn(b, d.key) })
+}
+
+// A pair is one key on both sides.
+type pair struct {
+	key              string
+	template, member datum
+}
+
+// pairs yields every key that either side has, in order.
+func pairs(template, member dataSet) iter.Seq[pair] {
+	return func(yield func(pair) bool) {
+		for len(template) > 0 || len(member) > 0 {
+			var p pair
+			if len(member) == 0 || len(template) > 0 && template[0].key <= member[0].key {
+				p.key, p.template, template = template[0].key, template[0], template[1:]
+			}
+			if len(member) > 0 && (!p.template.exists() || member[0].key == p.key) {
+				p.key, p.member, member = member[0].key, member[0], member[1:]
+			}
+			if !yield(p) {
+				return
+			}
+		}
+	}
+}
+
+// writeData returns o with the keys replaced, or removed where the datum is absent. An emptied
+// field goes too: an API server would drop it, and Karmada would then see a difference for ever.
+func writeData(o Object, replacements map[string]datum) Object {
+	if len(replacements) == 0 {
+		return o
+	}
+	for _, field := range []string{"data", "binaryData"} {
+		values := maps.Collect(o.Get(field).Fields())
+		for key, d := range replacements {
+			delete(values, key)
+			if d.field == field {
+				values[key] = d.value
+			}
+		}
+		if len(values) > 0 {
+			o = o.With(tree.NewMap(values), field)
+		} else {
+			o = o.Without(field)
+		}
+	}
+	return o
+}

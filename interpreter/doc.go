@@ -1,0 +1,36 @@
+// Package interpreter decides what a member cluster gets: which of its edits stay, and whether an
+// object is paused. It knows nothing of HTTP or clusters.
+//
+// A [RetainHook] or [PausedHook] makes one such decision, and a [Chain] runs those that apply to a
+// kind. [Builtin] is the hook behind the holdfast.dev annotations. [Stamp] and [Hold] prepare the
+// manifests that it later works from.
+package interpreter
+
+// What users write on a template. docs/annotations.md describes each key.
+const (
+	AnnotationRetain       = "holdfast.dev/retain"
+	AnnotationRetainKeys   = "holdfast.dev/retain-keys"
+	AnnotationRetainFields = "holdfast.dev/retain-fields"
+	AnnotationOnConflict   = "holdfast.dev/on-conflict"
+	AnnotationScript       = "holdfast.dev/script"
+	AnnotationPausedUntil  = "holdfast.dev/paused-until"
+	AnnotationPauseReason  = "holdfast.dev/pause-reason"
+	LabelPaused            = "work.karmada.io/paused"
+)
+
+// What Holdfast writes on manifests and member copies. docs/formats.md specifies the values.
+const (
+	AnnotationBase      = "holdfast.dev/base"
+	AnnotationConflicts = "holdfast.dev/conflicts"
+)
+
+// What Karmada and kubectl write.
+const (
+	managedAnnotations = "resourcetemplate.karmada.io/managed-annotations"
+	managedLabels      = "resourcetemplate.karmada.io/managed-labels"
+	templateUID        = "resourcetemplate.karmada.io/uid"
+	templateGeneration = "resourcetemplate.karmada.io/generation"
+	workNamespace      = "work.karmada.io/namespace"
+	labelManaged       = "karmada.io/managed"
+	lastApplied        = "kubectl.kubernetes.io/last-applied-configuration"
+)

@@ -1,0 +1,58 @@
+package interpreter
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A keySelector is the value of retain-keys. The zero keySelector selects every key.
+type keySelector struct {
+	include, exclude []string
+}
+
+// globCharacters are those of keys and of globs. A glob with any other could never match, and
+// would silently protect nothing.
+var globCharacters = regexp.MustCompile(`^[-._a-zA-Z0-9*?\[\]^\\]+$`)
+
+func parseKeySelector(list string) (keySelector, error) {
+	var s keySelector
+	items := splitList(list)
+	if len(items) == 0 {
+		return s, fmt.Errorf("got %s, want at least one key or glob", quote(list))
+	}
+	var mistakes []error
+	for _, item := range items {
+		glob, excluded := strings.CutPrefix(item, "!")
+		glob = strings.ReplaceAll(strings.TrimSpace(glob), "[!", "[^")
+		if _, err := path.Match(glob, ""); err != nil || !globCharacters.MatchString(glob) {
+			mistakes = append(mistakes, fmt.Errorf("got %s, want a key or a glob with *, ? and [a-z]", quote(item)))
+		}
+		if excluded {
+			s.exclude = append(s.exclude, glob)
+		} else {
+			s.include = append(s.include, glob)
+		}
+	}
+	return s, joinMistakes(mistakes[:min(len(mistakes), 5)]...)
+}
+
+func (s keySelector) selects(key string) bool {
+	matches := func(glob string) bool {
+		matched, _ := path.Match(glob, key) // parseKeySelector has checked it.
+		return matched
+	}
+	return (s.include == nil || slices.ContainsFunc(s.include, matches)) && !slices.ContainsFunc(s.exclude, matches)
+}
+
+// covers reports whether s plainly selects every key that other does.
+func (s keySelector) covers(other keySelector) bool {
+	return (s.include == nil || other.include != nil && containsAll(s.include, other.include)) &&
+		containsAll(other.exclude, s.exclude)
+}
+
+func containsAll(set, items []string) bool {
+	return !slices.ContainsFunc(items, func(item string) bool { return !slices.Contains(set, item) })
+}

@@ -1,0 +1,111 @@
+package interpreter
+
+import (
+	"holdfast.dev/holdfast/interpreter/internal/base"
+)
+
+// A history is what is known of how a copy came to be.
+type history int
+
+const (
+	// tracked: the copy has a base, so each side's changes are known.
+	tracked history = iota
+	// karmadas: Karmada wrote the copy, and would have reverted any edit.
+	karmadas
+	// unknown: any difference may be an edit.
+	unknown
+)
+
+// A merger decides the keys of one copy.
+type merger struct {
+	policy
+	history history
+	// base is the copy's, and nil if it has none that can be read.
+	base *base.Base
+	// seeded is set if the copy has been written under retain: seed or true before.
+	seeded bool
+	// standing are the conflicts that the copy reports already.
+	standing map[string]Conflict
+
+	replacements map[string]datum
+	changes      []Change
+	conflicts    []Conflict
+}
+
+func (m *merger) merge(template, member dataSet) {
+	m.changes = make([]Change, 0, max(len(template), len(member)))
+	for p := range pairs(template, member) {
+		action, reason := m.decide(p)
+		m.changes = append(m.changes, Change{Key: p.key, Action: action, Reason: reason})
+	}
+}
+
+func (m *merger) decide(p pair) (Action, string) {
+	if p.template.equal(p.member) {
+		return Unchanged, "the member and the template agree"
+	}
+	edited := m.base != nil && !p.member.asIn(m.base, p.key)
+	selected := m.keys.selects(p.key)
+	switch {
+	case m.mode == retainNothing && edited:
+		return Dropped, "the template has opted out"
+	case m.mode == retainNothing:
+		return Followed, "the template has not opted in"
+	case !selected && edited:
+		return Dropped, "retain-keys does not give this key to the member"
+	case !selected:
+		return Followed, "retain-keys does not give this key to the member"
+	case m.history == karmadas:
+		return Followed, "the copy was not opted in before"
+	case m.mode == retainSeed && m.seeded:
+		return m.keep(p, "the template only seeds the copy")
+	case m.history == unknown && !p.member.exists() && !edited:
+		return Followed, "there is no base, and only the template has this key"
+	case m.history == unknown:
+		return m.keep(p, "there is no base, so the difference may be an edit")
+	case !edited:
+		return Followed, "the template " + verb(m.base, p.key, p.template) + " it"
+	case p.template.asIn(m.base, p.key):
+		return m.keep(p, "the member "+verb(m.base, p.key, p.member)+" it")
+	default:
+		return m.resolve(p)
+	}
+}
+
+func (m *merger) keep(p pair, reason string) (Action, string) {
+	m.replace(p.key, p.member)
+	if conflict, found := m.standing[p.key]; found {
+		m.conflicts = append(m.conflicts, conflict)
+		reason += "; the conflict stands"
+	}
+	return Kept, reason
+}
+
+// resolve decides a key that both sides changed, each in its own way.
+func (m *merger) resolve(p pair) (Action, string) {
+	if m.templateWins {
+		return Conflicted, "both changed it; the template wins"
+	}
+	m.replace(p.key, p.member)
+	m.conflicts = append(m.conflicts, Conflict{Key: p.key})
+	return Conflicted, "both changed it; the member wins"
+}
+
+func (m *merger) replace(key string, d datum) {
+	if m.replacements == nil {
+		m.replacements = map[string]datum{}
+	}
+	m.replacements[key] = d
+}
+
+// verb says what was done to key since the base to arrive at d.
+func verb(b *base.Base, key string, d datum) string {
+	switch {
+	case !d.exists():
+		return "deleted"
+	case b.Find(key) == nil:
+		return "added"
+	default:
+		return "changed"
+	}
+}

@@ -1,0 +1,87 @@
+package interpreter
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+// maxReason keeps a hook's reason fit for an annotation and a table.
+const maxReason = 512
+
+// Paused pauses an object that has the pause label.
+func (b Builtin) Paused(_ context.Context, object Object) (Pause, error) {
+	label, err := parseWord(object.Label, "label", LabelPaused, "true", "false")
+	if err != nil || label != "true" {
+		return Pause{}, err
+	}
+	reason, _ := object.Annotation(AnnotationPauseReason)
+	return Pause{Paused: true, Reason: reason}, nil
+}
+
+// Hold returns the manifest that a paused object's Work keeps: stored, with the mark of the pause
+// and whatever in incoming only protects. It also reports whether anything else in incoming waits.
+//
+// Whichever hook paused the object, the mark includes the pause label. The result is therefore
+// paused in its own right when it passes through admission again, even if it predates the cause.
+func Hold(stored, incoming Object, pause Pause) (held Object, waiting bool, err error) {
+	wanted, err := parsePolicy(incoming.Annotation)
+	if err != nil {
+		return Object{}, false, fmt.Errorf("%s: %w", incoming, err)
+	}
+	held = stored
+	// A stored policy with a mistake makes every Retain fail. Any sound opt-in may replace it.
+	current, mistake := parsePolicy(stored.Annotation)
+	if wanted.protectsAtLeast(current) || mistake != nil && wanted.mode != retainNothing {
+		held, mistake = copyAnnotations(held, incoming, AnnotationRetain, AnnotationRetainKeys, AnnotationOnConflict), nil
+	}
+	held = mark(held, incoming, pause)
+	if mistake == nil {
+		if held, err = Stamp(held); err != nil {
+			return Object{}, false, err
+		}
+	}
+	return held, !content(held).Equal(content(mark(incoming, incoming, pause))), nil
+}
+
+// protectsAtLeast reports whether p keeps every edit that other keeps.
+func (p policy) protectsAtLeast(other policy) bool {
+	if p.mode == retainNothing || other.mode == retainNothing {
+		return p.mode != retainNothing
+	}
+	return p.mode >= other.mode && p.keys.covers(other.keys) && (other.templateWins || !p.templateWins)
+}
+
+func mark(o, incoming Object, pause Pause) Object {
+	o = o.withListed("labels", managedLabels, LabelPaused, tree.NewString("true"))
+	o = copyAnnotations(o, incoming, AnnotationPausedUntil, AnnotationPauseReason)
+	if pause.Reason != "" {
+		reason := strings.ToValidUTF8(pause.Reason[:min(len(pause.Reason), maxReason)], "")
+		o = o.withAnnotation(AnnotationPauseReason, reason)
+	}
+	return o
+}
+
+func copyAnnotations(to, from Object, keys ...string) Object {
+	for _, key := range keys {
+		if value, set := from.Annotation(key); set {
+			to = to.withAnnotation(key, value)
+		} else {
+			to = to.withoutAnnotation(key)
+		}
+	}
+	return to
+}
+
+// content leaves out the bookkeeping that changes along with a pause.
+func content(o Object) tree.Value {
+	for _, key := range []string{managedAnnotations, managedLabels, templateGeneration, lastApplied, AnnotationBase} {
+		o = o.Without("metadata", "annotations", key)
+	}
+	if o.Get("metadata", "annotations").Len() == 0 {
+		o = o.Without("metadata", "annotations")
+	}
+	return o.Get()
+}

@@ -1,0 +1,86 @@
+package interpreter
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+type retainMode int
+
+// The modes, in the order of how much they protect.
+const (
+	retainNothing retainMode = iota
+	retainEdits
+	retainSeed
+)
+
+// A policy is what the retain annotations of one object say.
+type policy struct {
+	mode         retainMode
+	keys         keySelector
+	templateWins bool
+}
+
+// A lookup reads annotations or labels: all of an object's, or only the template's.
+type lookup func(key string) (value string, set bool)
+
+// parsePolicy reports all mistakes at once.
+func parsePolicy(annotation lookup) (policy, error) {
+	var p policy
+	mode, modeErr := parseWord(annotation, "annotation", AnnotationRetain, "true", "seed", "false")
+	switch mode {
+	case "true":
+		p.mode = retainEdits
+	case "seed":
+		p.mode = retainSeed
+	}
+	winner, winnerErr := parseWord(annotation, "annotation", AnnotationOnConflict, "member", "template")
+	p.templateWins = winner == "template"
+
+	var keysErr error
+	if globs, set := annotation(AnnotationRetainKeys); set {
+		if p.keys, keysErr = parseKeySelector(globs); keysErr == nil && mode == "" && modeErr == nil {
+			keysErr = fmt.Errorf("got %s without %s, want that set to true or seed", quote(globs), AnnotationRetain)
+		}
+		if keysErr != nil {
+			keysErr = fmt.Errorf("annotation %s: %w", AnnotationRetainKeys, keysErr)
+		}
+	}
+	return p, joinMistakes(modeErr, winnerErr, keysErr)
+}
+
+// parseWord returns which of the words a key is set to, and "" if it is not set.
+func parseWord(get lookup, what, key string, words ...string) (string, error) {
+	value, set := get(key)
+	if !set {
+		return "", nil
+	}
+	for _, word := range words {
+		if strings.EqualFold(strings.TrimSpace(value), word) {
+			return word, nil
+		}
+	}
+	last := len(words) - 1
+	return "", fmt.Errorf("%s %s: got %s, want %s or %s",
+		what, key, quote(value), strings.Join(words[:last], ", "), words[last])
+}
+
+// splitList splits at commas and line ends, and drops surrounding space and empty items.
+func splitList(list string) []string {
+	var items []string
+	for item := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' || r == '\n' || r == '\r' }) {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// joinMistakes keeps the result on one line, as a condition or an Event shows it.
+func joinMistakes(mistakes ...error) error {
+	if err := errors.Join(mistakes...); err != nil {
+		return errors.New(strings.ReplaceAll(err.Error(), "\n", "; "))
+	}
+	return nil
+}

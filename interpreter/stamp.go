@@ -1,0 +1,70 @@
+package interpreter
+
+import (
+	"fmt"
+
+	"holdfast.dev/holdfast/interpreter/internal/base"
+)
+
+// maxAnnotationsSize is what an API server allows for all keys and values together.
+const maxAnnotationsSize = 256 << 10
+
+// Stamp prepares a manifest for the built-in hook. It checks the annotations and, if they opt in,
+// records the base: Karmada calls no hook when it creates a copy, so the base must travel with the
+// manifest. Stamping a stamped manifest changes nothing.
+func Stamp(manifest Object) (Object, error) {
+	stamped, err := stamp(manifest)
+	if err != nil {
+		return Object{}, fmt.Errorf("%s: %w", manifest, err)
+	}
+	return stamped, nil
+}
+
+func stamp(manifest Object) (Object, error) {
+	p, err := parsePolicy(manifest.Annotation)
+	if err == nil {
+		err = p.fits(manifest)
+	}
+	if err != nil {
+		return Object{}, err
+	}
+	manifest = withoutRecords(manifest)
+	if p.mode == retainNothing {
+		return manifest, nil
+	}
+	// With the hub's last-applied-configuration on the copy, kubectl apply in the member would
+	// delete the opt-in, and every key that the member's file lacks.
+	manifest = manifest.withoutAnnotation(lastApplied)
+	data, err := readData(manifest)
+	if err != nil {
+		return Object{}, err
+	}
+	text, err := fingerprint(data).Encode(roomForBase(manifest))
+	if err != nil {
+		return Object{}, fmt.Errorf("annotation %s: %w", AnnotationBase, err)
+	}
+	return manifest.withAnnotation(AnnotationBase, text), nil
+}
+
+func fingerprint(data dataSet) *base.Base {
+	b := &base.Base{Entries: make([]base.Entry, len(data))}
+	for i, d := range data {
+		b.Entries[i] = base.Entry{Name: d.key, Sum: b.Sum(d.content(), d.encoded)}
+	}
+	return b
+}
+
+// roomForBase returns what o's other annotations leave. Karmada's lists count as a fixed amount, so
+// that the room is the same before and after Karmada's own webhook has rewritten them.
+func roomForBase(o Object) int {
+	const listsAndNames = 2 << 10
+	room := maxAnnotationsSize - maxConflictsSize - listsAndNames
+	for key, value := range o.Get("metadata", "annotations").Fields() {
+		switch key {
+		case AnnotationBase, AnnotationConflicts, managedAnnotations, managedLabels:
+		default:
+			room -= 2*len(key) + 1 + len(value.Text()) // The key stands in a list too.
+		}
+	}
+	return min(room, base.MaxSize)
+}

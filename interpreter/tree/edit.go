@@ -1,0 +1,88 @@
+package tree
+
+import (
+	"slices"
+	"strings"
+)
+
+// With returns v with value at path. It makes maps where parents are missing or are no
+// collections, and leaves v as it is if path names a list item that does not exist.
+// The absent Value removes what is at path, and makes no parents.
+func (v Value) With(value Value, path ...string) Value {
+	if len(path) == 0 {
+		return value
+	}
+	v = v.opened()
+	i, found := v.find(path[0])
+	var old Value
+	if found {
+		old = v.children[i].value
+	}
+	if !value.Exists() && !old.Get(path[1:]...).Exists() || v.kind == List && !found {
+		return v
+	}
+	edited := Value{kind: Map, children: append(make([]child, 0, len(v.children)+1), v.children...)}
+	if v.kind == List {
+		edited.kind = List
+	}
+	switch value = old.With(value, path[1:]...); {
+	case !value.Exists():
+		edited.children = slices.Delete(edited.children, i, i+1)
+	case found:
+		edited.children[i].value = value
+	default:
+		edited.children = slices.Insert(edited.children, i, child{path[0], value})
+	}
+	return edited
+}
+
+// Without returns v with nothing at path.
+func (v Value) Without(path ...string) Value { return v.With(Value{}, path...) }
+
+// Patch returns the RFC 6902 patch that turns from into to, or nil if they are equal.
+// The same values always give the same patch. A list that differs is replaced whole.
+func Patch(from, to Value) []byte {
+	patch := appendPatch(nil, "", from, to)
+	if patch == nil {
+		return nil
+	}
+	patch[0] = '[' // Each operation begins with a comma.
+	return append(patch, ']')
+}
+
+var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
+
+func appendPatch(patch []byte, pointer string, from, to Value) []byte {
+	switch {
+	case from.kind == Map && to.kind == Map:
+		return appendFieldPatches(patch, pointer, from.children, to.children)
+	case from.Equal(to):
+		return patch
+	case !to.Exists():
+		return append(appendQuoted(append(patch, `,{"op":"remove","path":`...), pointer), '}')
+	case !from.Exists():
+		patch = append(patch, `,{"op":"add","path":`...)
+	default:
+		patch = append(patch, `,{"op":"replace","path":`...)
+	}
+	return append(to.AppendJSON(append(appendQuoted(patch, pointer), `,"value":`...)), '}')
+}
+
+func appendFieldPatches(patch []byte, pointer string, from, to []child) []byte {
+	for len(from) > 0 || len(to) > 0 {
+		var before, after child
+		switch {
+		case len(to) == 0 || len(from) > 0 && from[0].name < to[0].name:
+			before, from = from[0], from[1:]
+			after.name = before.name
+		case len(from) == 0 || to[0].name < from[0].name:
+			after, to = to[0], to[1:]
+		default:
+			before, after, from, to = from[0], to[0], from[1:], to[1:]
+		}
+		if !before.value.sameSpelling(after.value) {
+			patch = appendPatch(patch, pointer+"/"+pointerEscaper.Replace(after.name), before.value, after.value)
+		}
+	}
+	return patch
+}

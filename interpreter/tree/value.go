@@ -1,0 +1,207 @@
+// Package tree reads and edits JSON without decoding it.
+//
+// A Value points into the text that it was parsed from. Whatever an edit does not touch keeps
+// its exact spelling, so large integers, nulls and empty collections survive, and a large string
+// costs nothing until it is read. Values are immutable and safe to share between goroutines.
+package tree
+
+import (
+	"bytes"
+	"iter"
+	"maps"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Kind is the JSON type of a Value.
+type Kind byte
+
+// The kinds of Value. Absent is that of the zero Value.
+const (
+	Absent Kind = iota
+	Null
+	Bool
+	Number
+	String
+	List
+	Map
+)
+
+func (k Kind) String() string {
+	return [...]string{"nothing", "null", "a boolean", "a number", "a string", "a list", "a map"}[k]
+}
+
+// A Value is one JSON value, or the absence of one.
+type Value struct {
+	kind Kind
+	// raw is nil for a list or map that was built or edited.
+	raw []byte
+	// children holds a map's fields sorted by name, or a list's items without names.
+	// It is nil for a list that has only been scanned.
+	children []child
+}
+
+type child struct {
+	name  string
+	value Value
+}
+
+// NewString returns s as a JSON string. Bytes that are not UTF-8 become U+FFFD.
+func NewString(s string) Value {
+	return Value{kind: String, raw: appendQuoted(make([]byte, 0, len(s)+len(s)/16+2), s)}
+}
+
+// NewList returns a list of the items.
+func NewList(items ...Value) Value {
+	children := make([]child, len(items))
+	for i, item := range items {
+		children[i].value = item
+	}
+	return Value{kind: List, children: children}
+}
+
+// NewMap returns a map of the fields that are not absent.
+func NewMap(fields map[string]Value) Value {
+	children := make([]child, 0, len(fields))
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if value := fields[name]; value.Exists() {
+			children = append(children, child{name, value})
+		}
+	}
+	return Value{kind: Map, children: children}
+}
+
+// NewBool returns b as a JSON boolean.
+func NewBool(b bool) Value {
+	return Value{kind: Bool, raw: strconv.AppendBool(nil, b)}
+}
+
+// Kind returns the type of v.
+func (v Value) Kind() Kind { return v.kind }
+
+// Exists reports whether v is anything but absent. Null exists.
+func (v Value) Exists() bool { return v.kind != Absent }
+
+// IsTrue reports whether v is the boolean true.
+func (v Value) IsTrue() bool { return v.kind == Bool && v.raw[0] == 't' }
+
+// Text returns the content of a string, and "" for every other kind.
+func (v Value) Text() string {
+	if v.kind != String {
+		return ""
+	}
+	if inner := v.raw[1 : len(v.raw)-1]; bytes.IndexByte(inner, '\\') < 0 {
+		return string(inner)
+	}
+	return string(v.AppendText(make([]byte, 0, len(v.raw))))
+}
+
+// AppendText appends what Text returns.
+func (v Value) AppendText(dst []byte) []byte {
+	if v.kind == String {
+		dst, _ = jsontext.AppendUnquote(dst, v.raw) // Parse has checked it.
+	}
+	return dst
+}
+
+// Get follows map fields and list indexes, and returns the absent Value where the path ends early.
+func (v Value) Get(path ...string) Value {
+	for _, name := range path {
+		v = v.opened()
+		i, found := v.find(name)
+		if !found {
+			return Value{}
+		}
+		v = v.children[i].value
+	}
+	return v
+}
+
+// Len returns the number of fields or items.
+func (v Value) Len() int { return len(v.opened().children) }
+
+// Fields yields the fields of a map in the order of their names, and nothing for other kinds.
+func (v Value) Fields() iter.Seq2[string, Value] {
+	return func(yield func(string, Value) bool) {
+		if v.kind != Map {
+			return
+		}
+		for _, c := range v.children {
+			if !yield(c.name, c.value) {
+				return
+			}
+		}
+	}
+}
+
+// Items returns the items of a list, and nil for other kinds.
+func (v Value) Items() []Value {
+	if v.kind != List {
+		return nil
+	}
+	children := v.opened().children
+	items := make([]Value, len(children))
+	for i, c := range children {
+		items[i] = c.value
+	}
+	return items
+}
+
+// Equal reports whether both values mean the same, however they are spelled.
+func (v Value) Equal(w Value) bool {
+	if v.kind != w.kind {
+		return false
+	}
+	if v.sameSpelling(w) {
+		return true
+	}
+	switch v.kind {
+	case String:
+		return bytes.Equal(v.AppendText(nil), w.AppendText(nil))
+	case Number:
+		return sameNumber(v.raw, w.raw)
+	case List, Map:
+		return slices.EqualFunc(v.opened().children, w.opened().children, func(a, b child) bool {
+			return a.name == b.name && a.value.Equal(b.value)
+		})
+	default:
+		return v.kind == Absent
+	}
+}
+
+func (v Value) sameSpelling(w Value) bool { return v.raw != nil && bytes.Equal(v.raw, w.raw) }
+
+func sameNumber(a, b []byte) bool {
+	const longest = 64 // Parsing a longer number is slow, and no API server writes one.
+	if len(a) > longest || len(b) > longest {
+		return false
+	}
+	x, _, errX := big.ParseFloat(string(a), 10, 4*longest, big.ToNearestEven)
+	y, _, errY := big.ParseFloat(string(b), 10, 4*longest, big.ToNearestEven)
+	return errX == nil && errY == nil && x.Cmp(y) == 0
+}
+
+// find returns the position of a field or index, or where a missing field would go.
+func (v Value) find(name string) (int, bool) {
+	if v.kind == List {
+		i, err := strconv.Atoi(name)
+		return i, err == nil && i >= 0 && i < len(v.children) && strconv.Itoa(i) == name
+	}
+	low, high := 0, len(v.children)
+	for low < high { // By hand, because slices.BinarySearchFunc would copy each child.
+		mid := (low + high) / 2
+		switch order := strings.Compare(v.children[mid].name, name); {
+		case order == 0:
+			return mid, true
+		case order < 0:
+			low = mid + 1
+		default:
+			high = mid
+		}
+	}
+	return low, false
+}
