@@ -1,0 +1,50 @@
+package karmada
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// What Holdfast writes on a Work itself. docs/formats.md specifies the values.
+const (
+	// LabelHeld selects the Works that have AnnotationHeld.
+	LabelHeld = "holdfast.dev/held"
+	// AnnotationHeld is set while a pause keeps the Work's manifest.
+	AnnotationHeld = "holdfast.dev/held"
+	// AnnotationRemovalHeld is set while a pause keeps the Work in a cluster that left the placement.
+	AnnotationRemovalHeld = "holdfast.dev/removal-held"
+)
+
+// A Hold is the value of AnnotationHeld or AnnotationRemovalHeld.
+type Hold struct {
+	Version int       `json:"version"`
+	Reason  string    `json:"reason,omitempty"`
+	Until   time.Time `json:"until,omitzero"`
+	// Waiting is set if the resume will change something.
+	Waiting bool `json:"waiting,omitempty"`
+	// New is set for a Work that was made during the pause and has never been dispatched.
+	New bool `json:"new,omitempty"`
+}
+
+// ParseHold returns nil for empty text. Text that it cannot read gives a Hold of version 0.
+func ParseHold(text string) *Hold {
+	if text == "" {
+		return nil
+	}
+	var h Hold
+	if json.Unmarshal([]byte(text), &h) != nil || h.Version != 1 {
+		return &Hold{Waiting: true}
+	}
+	return &h
+}
+
+// Encode returns the stored form, or "" for nil.
+func (h *Hold) Encode() string {
+	if h == nil {
+		return ""
+	}
+	current := *h
+	current.Version = 1
+	text, _ := json.Marshal(current) // Until comes from RFC 3339, so it encodes.
+	return string(text)
+}

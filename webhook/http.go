@@ -1,0 +1,163 @@
+package webhook
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"mime"
+	"net/http"
+	"strconv"
+	"time"
+
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+const (
+	// maxBody fits two 1.5 MiB objects, etcd's limit, with every byte escaped as \u00XX.
+	maxBody = 18<<20 + 64<<10
+	// answerTimeout ends before the 10 s that callers wait, so that they get the cause and no timeout.
+	answerTimeout = 8 * time.Second
+)
+
+// A protocol is one of the two ways in which the server is asked.
+type protocol struct {
+	apiVersion, kind string
+	// operation returns the label for metrics and logs, from a fixed set.
+	operation func(request tree.Value) string
+	// answer returns the response, but for its uid.
+	answer func(ctx context.Context, request tree.Value) (response, error)
+	// refusal is the response that changes nothing.
+	refusal func(*status) response
+}
+
+// A response has the fields of both protocols.
+type response struct {
+	UID        string  `json:"uid"`
+	Successful *bool   `json:"successful,omitempty"`
+	Allowed    *bool   `json:"allowed,omitempty"`
+	Status     *status `json:"status,omitempty"`
+	Patch      []byte  `json:"patch,omitempty"`
+	PatchType  string  `json:"patchType,omitempty"`
+}
+
+func (r response) withPatch(from, to tree.Value) response {
+	if r.Patch = tree.Patch(from, to); r.Patch != nil {
+		r.PatchType = "JSONPatch"
+	}
+	return r
+}
+
+// A status is an error with the code to report.
+type status struct {
+	Code    int    `json:"code"`
+	Message string `json:"message"`
+}
+
+func (s *status) Error() string { return s.Message }
+
+func badRequest(format string, args ...any) *status {
+	return &status{http.StatusBadRequest, fmt.Sprintf(format, args...)}
+}
+
+func statusOf(err error) *status {
+	if s, ok := errors.AsType[*status](err); ok {
+		return s
+	}
+	if fault(err) == nil {
+		return &status{http.StatusConflict, err.Error()}
+	}
+	return &status{http.StatusUnprocessableEntity, err.Error()}
+}
+
+func (s *server) routes() *http.ServeMux {
+	mux := http.NewServeMux()
+	mux.Handle("POST /interpret", s.handler(s.interpreterProtocol()))
+	mux.Handle("POST /admit", s.handler(s.admissionProtocol()))
+	return mux
+}
+
+// handler answers with HTTP 200 even when it refuses, because only then do callers show the message.
+func (s *server) handler(p protocol) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		start := time.Now()
+		// controller-runtime cancels every request as soon as its shutdown begins.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), answerTimeout)
+		defer cancel()
+
+		var answer response
+		request, err := readRequest(w, r, p.kind)
+		if err == nil {
+			answer, err = guarded(ctx, p, request)
+		}
+		operation := p.operation(request)
+		if err != nil {
+			answer = p.refusal(statusOf(err))
+		}
+		answer.UID = request.Get("uid").Text()
+		s.metrics.Requests.Observe(start, fault(err), operation)
+		s.logRequest(ctx, operation, request, err)
+
+		if s.draining.Load() {
+			w.Header().Set("Connection", "close") // The client's next request then goes to another replica.
+		}
+		writeReview(w, p, answer)
+	}
+}
+
+func guarded(ctx context.Context, p protocol, request tree.Value) (answer response, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = &status{http.StatusInternalServerError, fmt.Sprint("internal error: ", cause)}
+		}
+	}()
+	return p.answer(ctx, request)
+}
+
+func readRequest(w http.ResponseWriter, r *http.Request, kind string) (tree.Value, error) {
+	if contentType := r.Header.Get("Content-Type"); contentType != "application/json" {
+		if mediaType, _, _ := mime.ParseMediaType(contentType); mediaType != "application/json" {
+			return tree.Value{}, badRequest("Content-Type: got %.80q, want application/json", contentType)
+		}
+	}
+	var body bytes.Buffer
+	if _, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, maxBody)); err != nil {
+		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+			return tree.Value{}, &status{http.StatusRequestEntityTooLarge, fmt.Sprintf("the request body is larger than %d bytes", maxBody)}
+		}
+		return tree.Value{}, badRequest("the request body is cut short after %d bytes: %v", body.Len(), err)
+	}
+	review, err := tree.Parse(bytes.TrimPrefix(body.Bytes(), []byte("\ufeff")))
+	if err != nil {
+		return tree.Value{}, badRequest("the request body: %v", err)
+	}
+	request := review.Get("request")
+	if request.Kind() != tree.Map {
+		return tree.Value{}, badRequest("the request body has no request, want a %s", kind)
+	}
+	return request, nil
+}
+
+func writeReview(w http.ResponseWriter, p protocol, answer response) {
+	body, _ := json.Marshal(struct { // Strings, numbers and bytes always encode.
+		APIVersion string   `json:"apiVersion"`
+		Kind       string   `json:"kind"`
+		Response   response `json:"response"`
+	}{p.apiVersion, p.kind, answer})
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)+1))
+	_, _ = w.Write(append(body, '\n')) // A caller that has left asks again.
+}
+
+func (s *server) logRequest(ctx context.Context, operation string, request tree.Value, err error) {
+	level, message := slog.LevelDebug, "answered"
+	if fault(err) != nil {
+		level, message = slog.LevelWarn, "refused"
+	}
+	if s.log.Enabled(ctx, level) {
+		s.log.Log(ctx, level, message, "operation", operation, "namespace", request.Get("namespace").Text(),
+			"name", request.Get("name").Text(), "error", err)
+	}
+}

@@ -1,0 +1,153 @@
+package certs
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"holdfast.dev/holdfast/internal/karmada"
+)
+
+const (
+	annotationFormat = "holdfast.dev/format"
+	format           = "1"
+)
+
+// Managed keeps the authorities in a Secret on Karmada, and signs a short-lived certificate for
+// this replica alone. Replicas agree because the API server lets only one of them write first.
+//
+// With a third of its life left an authority gets a successor. That signs only after it has stood
+// in the registration for a while, and the old one stays there until it expires.
+type Managed struct {
+	Client                   *karmada.Client
+	Namespace                string
+	Hosts                    []string
+	CALifetime, LeafLifetime time.Duration
+	// Published returns the bundles that Karmada has been given.
+	Published func(context.Context) ([][]byte, error)
+
+	// authorities are sorted oldest first.
+	authorities    []pair
+	signer, leaf   pair
+	publishedSince map[string]time.Time
+
+	served atomic.Pointer[served]
+}
+
+type served struct {
+	certificate *tls.Certificate
+	bundle      []byte
+}
+
+// GetCertificate implements Source, once Sync has succeeded.
+func (m *Managed) GetCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+	return m.served.Load().certificate, nil
+}
+
+// Bundle implements Source, once Sync has succeeded.
+func (m *Managed) Bundle() []byte { return m.served.Load().bundle }
+
+// Interval returns how often Sync must be called.
+func (m *Managed) Interval() time.Duration { return min(m.settle(), m.LeafLifetime/8) }
+
+// settle is how long Karmada's components and agents get to load a new bundle.
+func (m *Managed) settle() time.Duration { return min(5*time.Minute, m.CALifetime/20) }
+
+// Sync reads the Secret, writes it if that is due and allowed, and renews the certificate. If Karmada
+// cannot be reached it still renews from what it has. Calls must not overlap.
+func (m *Managed) Sync(ctx context.Context, mayWrite bool) error {
+	err := karmada.RetryRace(func() error { return m.syncSecret(ctx, mayWrite) })
+	if len(m.authorities) == 0 {
+		return err
+	}
+	now, signer := time.Now(), m.chooseSigner(ctx)
+	if m.leaf.cert == nil || !signer.equal(m.signer) || m.leaf.spent(now) > 0.5 {
+		leaf, err := signer.issue(m.Hosts, now, m.LeafLifetime)
+		if err != nil {
+			return err
+		}
+		m.signer, m.leaf = signer, leaf
+	}
+	m.served.Store(&served{m.leaf.tls(), encodeCerts(m.authorities...)})
+	return err
+}
+
+func (m *Managed) syncSecret(ctx context.Context, mayWrite bool) error {
+	ref := karmada.Ref{Resource: karmada.Secrets, Namespace: m.Namespace, Name: karmada.CASecret}
+	secret, err := karmada.Find[corev1.Secret](ctx, m.Client, ref)
+	if err != nil {
+		return err
+	}
+	stored, write := m.authorities, karmada.Create[corev1.Secret] // A deleted Secret comes back from memory.
+	if secret != nil {
+		if stored, err = openSecret(secret); err != nil {
+			return fmt.Errorf("Secret/%s/%s: %w; restore it, or delete it to start with a new CA", ref.Namespace, ref.Name, err)
+		}
+		m.authorities, write = stored, karmada.Update[corev1.Secret]
+	}
+	wanted, err := m.rotate(stored, time.Now())
+	if err != nil || !mayWrite || secret != nil && slices.EqualFunc(wanted, stored, pair.equal) {
+		return err
+	}
+	if secret == nil {
+		secret = &corev1.Secret{ObjectMeta: karmada.OwnMeta(ref.Namespace, ref.Name)}
+		secret.Annotations = map[string]string{annotationFormat: format}
+	}
+	keys, err := encodeKeys(wanted...)
+	if err != nil {
+		return err
+	}
+	secret.Data = map[string][]byte{"ca.crt": encodeCerts(wanted...), "ca.key": keys}
+	if err := write(ctx, m.Client, ref, secret); err != nil {
+		return err
+	}
+	m.authorities = wanted
+	return nil
+}
+
+func openSecret(secret *corev1.Secret) ([]pair, error) {
+	if got := secret.Annotations[annotationFormat]; got != format {
+		return nil, fmt.Errorf("annotation %s: got %q, want %s", annotationFormat, got, format)
+	}
+	return decodeAuthorities(secret.Data["ca.crt"], secret.Data["ca.key"])
+}
+
+// rotate drops the authorities that have expired, and adds a successor when one is due.
+func (m *Managed) rotate(authorities []pair, now time.Time) ([]pair, error) {
+	live := slices.DeleteFunc(slices.Clone(authorities), func(p pair) bool { return now.After(p.cert.NotAfter) })
+	if len(live) > 0 && live[len(live)-1].spent(now) < 2.0/3 {
+		return live, nil
+	}
+	successor, err := newAuthority(now, m.CALifetime)
+	return append(live, successor), err
+}
+
+// chooseSigner returns the newest authority that clients have had time to learn, or else the oldest.
+func (m *Managed) chooseSigner(ctx context.Context) pair {
+	current := 0
+	if m.signer.cert != nil {
+		current = max(slices.IndexFunc(m.authorities, m.signer.equal), 0)
+	}
+	newest := m.authorities[len(m.authorities)-1]
+	if current == len(m.authorities)-1 {
+		return newest
+	}
+	bundles, err := m.Published(ctx)
+	if err != nil || slices.ContainsFunc(bundles, func(bundle []byte) bool { return !contains(bundle, newest) }) {
+		m.publishedSince = nil
+		return m.authorities[current]
+	}
+	since, known := m.publishedSince[string(newest.cert.Raw)]
+	if !known {
+		m.publishedSince = map[string]time.Time{string(newest.cert.Raw): time.Now()}
+	}
+	if known && time.Since(since) >= m.settle() {
+		return newest
+	}
+	return m.authorities[current]
+}

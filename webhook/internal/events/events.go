@@ -1,0 +1,106 @@
+// Package events raises Events on Karmada, each once and at a bounded rate.
+package events
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"golang.org/x/time/rate"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/lru"
+
+	"holdfast.dev/holdfast/internal/karmada"
+)
+
+const (
+	perSecond, burst = 5, 25
+	// backlog is over three minutes of Events. Later ones are dropped; the metrics still count them.
+	backlog = 1024
+	// maxMessage is the longest that the Events API takes.
+	maxMessage = 1024
+)
+
+// An Event is something that the owner of an object should know.
+type Event struct {
+	About           karmada.Template
+	Warning         bool
+	Reason, Message string
+	// Occasion tells this Event from an earlier one with the same words.
+	Occasion string
+}
+
+// A Recorder sends Events in the background. An Event's name follows from its content, so the API
+// server turns down a repeat from another replica or after a restart.
+type Recorder struct {
+	client *karmada.Client
+	log    *slog.Logger
+	seen   *lru.Cache
+	queue  chan Event
+}
+
+// NewRecorder returns a Recorder that sends once Run is called.
+func NewRecorder(client *karmada.Client, log *slog.Logger) *Recorder {
+	return &Recorder{client: client, log: log, seen: lru.New(8 * backlog), queue: make(chan Event, backlog)}
+}
+
+// Raise never blocks.
+func (r *Recorder) Raise(e Event) {
+	e.Message = strings.ToValidUTF8(e.Message[:min(len(e.Message), maxMessage)], "")
+	name := e.name()
+	if _, seen := r.seen.Get(name); seen {
+		return
+	}
+	select {
+	case r.queue <- e:
+		r.seen.Add(name, nil)
+	default:
+	}
+}
+
+// Run sends until ctx ends.
+func (r *Recorder) Run(ctx context.Context) {
+	limiter := rate.NewLimiter(perSecond, burst)
+	for limiter.Wait(ctx) == nil {
+		select {
+		case <-ctx.Done():
+		case e := <-r.queue:
+			if err := r.send(ctx, e); err != nil && !apierrors.IsAlreadyExists(err) && ctx.Err() == nil {
+				r.seen.Remove(e.name())
+				r.log.Warn("an Event was not recorded", "object", e.About.String(), "reason", e.Reason, "error", err)
+			}
+		}
+	}
+}
+
+func (e Event) name() string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []string{e.About.String(), string(e.About.UID), e.Reason, e.Message, e.Occasion}))
+	return fmt.Sprintf("%s.%x", karmada.Name, sum[:10])
+}
+
+func (r *Recorder) send(ctx context.Context, e Event) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	ref := karmada.Ref{Resource: karmada.Events, Namespace: e.About.Namespace, Name: e.name()}
+	if ref.Namespace == "" {
+		ref.Namespace = metav1.NamespaceDefault
+	}
+	now := metav1.Now()
+	event := corev1.Event{
+		ObjectMeta: karmada.OwnMeta(ref.Namespace, ref.Name),
+		InvolvedObject: corev1.ObjectReference{
+			APIVersion: e.About.APIVersion, Kind: e.About.Kind, Namespace: e.About.Namespace, Name: e.About.Name, UID: e.About.UID,
+		},
+		Type: corev1.EventTypeNormal, Reason: e.Reason, Message: e.Message,
+		Source: corev1.EventSource{Component: karmada.Name}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
+	}
+	if e.Warning {
+		event.Type = corev1.EventTypeWarning
+	}
+	return karmada.Create(ctx, r.client, ref, &event)
+}

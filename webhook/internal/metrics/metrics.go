@@ -1,0 +1,73 @@
+// Package metrics declares what a server measures. No label grows with the number of objects.
+package metrics
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+)
+
+// Metrics are those of one server.
+type Metrics struct {
+	registry *prometheus.Registry
+
+	// Requests is by operation, and Hooks by operation and hook.
+	Requests, Hooks         Calls
+	Conflicts, DroppedEdits prometheus.Counter
+}
+
+// Calls counts and times one sort of call.
+type Calls struct {
+	total, errors *prometheus.CounterVec
+	seconds       *prometheus.HistogramVec
+}
+
+// Observe records a call that began at start.
+func (c Calls) Observe(start time.Time, err error, labels ...string) {
+	c.total.WithLabelValues(labels...).Inc()
+	c.seconds.WithLabelValues(labels...).Observe(time.Since(start).Seconds())
+	if failures := c.errors.WithLabelValues(labels...); err != nil { // Made at zero, so that rate() sees the first.
+		failures.Inc()
+	}
+}
+
+// New returns metrics with a registry of their own.
+func New() *Metrics {
+	m := &Metrics{registry: prometheus.NewRegistry()}
+	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.Requests = m.calls("request", "Requests", "operation")
+	m.Hooks = m.calls("hook_call", "Hook calls", "operation", "hook")
+	m.Conflicts = m.Counter("conflicts_total", "Keys that both sides changed.").WithLabelValues()
+	m.DroppedEdits = m.Counter("dropped_edits_total", "Member edits that were overwritten because they were not the member's to make.").WithLabelValues()
+	return m
+}
+
+func (m *Metrics) calls(name, what string, labels ...string) Calls {
+	return Calls{
+		total:  m.Counter(name+"s_total", what+" answered.", labels...),
+		errors: m.Counter(name+"_errors_total", what+" that could not be decided.", labels...),
+		seconds: promauto.With(m.registry).NewHistogramVec(prometheus.HistogramOpts{
+			Name: "holdfast_" + name + "_duration_seconds", Help: what + " by the time that they took.",
+			Buckets: prometheus.ExponentialBuckets(0.0001, 4, 9),
+		}, labels),
+	}
+}
+
+// Counter adds the counter holdfast_name.
+func (m *Metrics) Counter(name, help string, labels ...string) *prometheus.CounterVec {
+	return promauto.With(m.registry).NewCounterVec(prometheus.CounterOpts{Name: "holdfast_" + name, Help: help}, labels)
+}
+
+// Gauge adds the gauge holdfast_name, which calls read at each scrape.
+func (m *Metrics) Gauge(name, help string, read func() float64) {
+	promauto.With(m.registry).NewGaugeFunc(prometheus.GaugeOpts{Name: "holdfast_" + name, Help: help}, read)
+}
+
+// Handler serves the metrics.
+func (m *Metrics) Handler() http.Handler {
+	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
+}

@@ -1,0 +1,121 @@
+// Package register tells Karmada what to ask Holdfast, and where.
+package register
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
+)
+
+// timeoutSeconds is how long Karmada's workers wait for an answer.
+const timeoutSeconds = 10
+
+// A Registration is what the configurations are made from.
+type Registration struct {
+	URL    string
+	Bundle []byte
+	// RetainKinds are asked about in Retain.
+	RetainKinds []schema.GroupVersionKind
+	// PausedKinds may be paused by a hook without any mark on the object. The zero kind means all.
+	PausedKinds []schema.GroupVersionKind
+}
+
+func (r Registration) client(route string) admissionv1.WebhookClientConfig {
+	return admissionv1.WebhookClientConfig{URL: new(strings.TrimRight(r.URL, "/") + route), CABundle: r.Bundle}
+}
+
+func (r Registration) interpreterWebhooks() []karmada.InterpreterWebhook {
+	var rules []karmada.InterpreterRule
+	for _, kind := range sorted(r.RetainKinds) {
+		rules = append(rules, karmada.InterpreterRule{
+			Operations: []string{"Retain"},
+			APIGroups:  []string{kind.Group}, APIVersions: []string{kind.Version}, Kinds: []string{kind.Kind},
+		})
+	}
+	return []karmada.InterpreterWebhook{{
+		Name: "interpret.holdfast.dev", ClientConfig: r.client("/interpret"), Rules: rules,
+		TimeoutSeconds: timeoutSeconds, InterpreterContextVersions: []string{"v1alpha1"},
+	}}
+}
+
+// mutatingWebhooks splits the Works in two. Those that Holdfast has a stake in wait while it is
+// down. Of the others only deletions are checked, because a Work can be deleted before it carries
+// any sign of its template's pause, and those go ahead without an answer.
+func (r Registration) mutatingWebhooks() []admissionv1.MutatingWebhook {
+	webhook := func(name string, failure admissionv1.FailurePolicyType, condition string, operations ...admissionv1.OperationType) admissionv1.MutatingWebhook {
+		return admissionv1.MutatingWebhook{
+			Name: name, ClientConfig: r.client("/admit"),
+			Rules: []admissionv1.RuleWithOperations{{Operations: operations, Rule: rule(karmada.Works)}},
+			MatchConditions: []admissionv1.MatchCondition{
+				{Name: "not-terminating", Expression: "oldObject == null || !has(oldObject.metadata.deletionTimestamp)"},
+				{Name: "selected", Expression: condition},
+			},
+			FailurePolicy: &failure, SideEffects: new(admissionv1.SideEffectClassNoneOnDryRun),
+			ReinvocationPolicy: new(admissionv1.IfNeededReinvocationPolicy),
+			TimeoutSeconds:     new(int32(timeoutSeconds)), AdmissionReviewVersions: []string{"v1"},
+		}
+	}
+	guarded := r.guarded()
+	return []admissionv1.MutatingWebhook{
+		webhook("works.holdfast.dev", admissionv1.Fail, guarded, admissionv1.Create, admissionv1.Update, admissionv1.Delete),
+		webhook("deletions.holdfast.dev", admissionv1.Ignore, fmt.Sprintf("%s && !(%s)", hasBinding("oldObject"), guarded), admissionv1.Delete),
+	}
+}
+
+func rule(resource schema.GroupVersionResource) admissionv1.Rule {
+	return admissionv1.Rule{APIGroups: []string{resource.Group}, APIVersions: []string{resource.Version}, Resources: []string{resource.Resource}}
+}
+
+// guarded returns the CEL expression for Works that are opted in, paused, held, or of a kind that a
+// Paused hook selects. A value that is neither on nor off counts as on, so that it is refused.
+func (r Registration) guarded() string {
+	isOn := func(field, key string) string {
+		return fmt.Sprintf(`(%s && string(m.metadata.%s[%q]).trim().lowerAscii() != "false")`, has("m", field, key), field, key)
+	}
+	optedIn := []string{
+		isOn("annotations", interpreter.AnnotationRetain),
+		fmt.Sprintf("(%s && !(%s))", has("m", "annotations", interpreter.AnnotationRetainKeys), has("m", "annotations", interpreter.AnnotationRetain)),
+		has("m", "annotations", interpreter.AnnotationRetainFields, interpreter.AnnotationScript, interpreter.AnnotationBase),
+	}
+	paused := []string{isOn("labels", interpreter.LabelPaused), has("m", "annotations", interpreter.AnnotationPausedUntil)}
+	for _, kind := range sorted(r.PausedKinds) {
+		if apiVersion, name := kind.ToAPIVersionAndKind(); kind.Empty() {
+			paused = append(paused, "true")
+		} else {
+			paused = append(paused, fmt.Sprintf("(m.apiVersion == %s && m.kind == %s)", strconv.QuoteToASCII(apiVersion), strconv.QuoteToASCII(name)))
+		}
+	}
+	return fmt.Sprintf(`(oldObject != null && %s) || [object != null ? object : oldObject].exists(w, `+
+		`has(w.spec) && has(w.spec.workload) && has(w.spec.workload.manifests) && w.spec.workload.manifests.exists(m, `+
+		`has(m.metadata) && (%s || (%s && (%s)))))`,
+		has("oldObject", "annotations", karmada.AnnotationHeld, karmada.AnnotationRemovalHeld),
+		strings.Join(optedIn, " || "), hasBinding("w"), strings.Join(paused, " || "))
+}
+
+func hasBinding(work string) string {
+	return has(work, "annotations", karmada.AnnotationBindingName, karmada.AnnotationClusterBinding)
+}
+
+// has returns the CEL expression for an object with any of the keys among its labels or annotations.
+func has(object, field string, keys ...string) string {
+	values := object + ".metadata." + field
+	tests := make([]string, len(keys))
+	for i, key := range keys {
+		tests[i] = fmt.Sprintf("%q in %s", key, values)
+	}
+	return fmt.Sprintf("(has(%s) && %s != null && (%s))", values, values, strings.Join(tests, " || "))
+}
+
+// sorted makes the configurations the same in every replica.
+func sorted(kinds []schema.GroupVersionKind) []schema.GroupVersionKind {
+	return slices.Compact(slices.SortedFunc(slices.Values(kinds), func(a, b schema.GroupVersionKind) int {
+		return strings.Compare(a.String(), b.String())
+	}))
+}

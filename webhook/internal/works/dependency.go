@@ -1,0 +1,109 @@
+package works
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+// parentHold returns a hold if a paused object in the same cluster still needs e's object.
+//
+// The binding cannot tell: a parent leaves its requiredBy as soon as the parent's template stops
+// naming the dependency. So the parents are found by what their stored manifests mention.
+func (k *Keeper) parentHold(ctx context.Context, e *entry, s *source) (*karmada.Hold, error) {
+	onlyDependency := s.binding.Spec.Placement == nil
+	for _, parent := range k.index.find(byParents, e.neighbourhood()) {
+		if parent.UID == e.UID {
+			continue
+		}
+		mentions, err := k.mentionsOf(ctx, parent)
+		if err != nil {
+			return nil, lookUp(err)
+		}
+		if !mentions.names(s.binding.Spec.Resource, onlyDependency) {
+			continue
+		}
+		from, err := k.source(ctx, parent.binding)
+		if err != nil {
+			return nil, err
+		}
+		if from == nil || !onlyDependency && !propagatesDependencies(from.binding) {
+			continue
+		}
+		hold, err := k.templateHold(ctx, from)
+		if err != nil {
+			return nil, err
+		}
+		if hold == nil && parent.held != nil { // An override paused it, or the resume is on its way.
+			hold = &karmada.Hold{Version: 1, Reason: from.template.String() + " is held", Until: parent.held.Until, Waiting: true}
+		}
+		if hold != nil {
+			hold.Reason += " and still needs it"
+			return hold, nil
+		}
+	}
+	return nil, nil
+}
+
+// propagatesDependencies is also true if the policy said so earlier, as Karmada leaves the annotation.
+func propagatesDependencies(b *karmada.Binding) bool {
+	return b.Spec.PropagateDeps || b.Annotations[karmada.AnnotationDependencies] != ""
+}
+
+// mentions maps the names in a manifest to the words around them, in lower case.
+type mentions map[string]string
+
+type mentionsKey struct {
+	work       types.UID
+	generation int64
+}
+
+func (k *Keeper) mentionsOf(ctx context.Context, e *entry) (mentions, error) {
+	if e.held != nil && e.held.New {
+		return nil, nil // It runs nowhere, so it needs nothing.
+	}
+	cached, _ := k.mentions.Get(mentionsKey{e.UID, e.Generation})
+	if m, ok := cached.(mentions); ok {
+		return m, nil
+	}
+	work, err := karmada.Find[karmada.Work](ctx, k.client, e.ref())
+	if work == nil {
+		return nil, err
+	}
+	m := mentions{}
+	for _, manifest := range work.Spec.Workload.Manifests {
+		m.collect(manifest.Without("metadata").Without("kind"), "", "")
+	}
+	k.mentions.Add(mentionsKey{work.UID, work.Generation}, m)
+	return m, nil
+}
+
+func (m mentions) collect(v tree.Value, outer, field string) {
+	const longestName = 253
+	if text := v.Text(); text != "" && len(text) <= longestName {
+		if words := strings.ToLower(outer + " " + field + " "); !strings.Contains(m[text], words) {
+			m[text] += words
+		}
+	}
+	for _, item := range v.Items() {
+		m.collect(item, outer, field)
+	}
+	for name, value := range v.Fields() {
+		if !slices.Contains([]string{"labels", "matchLabels", "selector"}, name) {
+			m.collect(value, field+" "+v.Get("kind").Text(), name)
+		}
+	}
+}
+
+// names reports whether the manifest refers to t. References have the kind in a field's name
+// (configMapRef.name, secretName) or beside it. A custom resource may do without, so any mention
+// counts for an object that is in the cluster for no other reason than that something needs it.
+func (m mentions) names(t karmada.Template, anyMention bool) bool {
+	words, found := m[t.Name]
+	return found && (anyMention || strings.Contains(words, strings.ToLower(t.Kind)))
+}

@@ -1,0 +1,57 @@
+package works
+
+import (
+	"context"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter/tree"
+	"holdfast.dev/holdfast/webhook/internal/admit"
+)
+
+// workPage keeps a page of the largest Works under 100 MiB.
+const workPage = 64
+
+// Sweep sends through admission every Work that was written without it and needs a base or a mark.
+// It fails if any is left, as happens until the API server has loaded a new registration.
+func (k *Keeper) Sweep(ctx context.Context) error {
+	var swept, left int
+	var cause error
+	err := karmada.List(ctx, k.client, karmada.Query{Resource: karmada.Works, PageSize: workPage}, func(work *tree.Value) error {
+		if k.admitted(ctx, *work) {
+			return nil
+		}
+		stored, err := k.client.Patch(ctx, refOf(*work), tree.NewMap(nil))
+		switch {
+		case apierrors.IsNotFound(err):
+		case err != nil:
+			left, cause = left+1, err
+		case !k.admitted(ctx, stored):
+			left, cause = left+1, fmt.Errorf("the API server did not call the webhook for %s", refOf(*work))
+		default:
+			swept++
+		}
+		return nil
+	})
+	if swept > 0 {
+		k.log.Info("stamped Works that were written without Holdfast", "works", swept)
+	}
+	if err == nil && left > 0 {
+		err = fmt.Errorf("%d Works are not stamped yet: %w", left, cause)
+	}
+	return err
+}
+
+// admitted reports whether admission would leave a stored Work as it is.
+func (k *Keeper) admitted(ctx context.Context, work tree.Value) bool {
+	result, err := admit.Write(ctx, k.hooks, work, work)
+	return err != nil || result.Equal(work)
+}
+
+func refOf(work tree.Value) karmada.Ref {
+	return karmada.Ref{
+		Resource: karmada.Works, Namespace: work.Get("metadata", "namespace").Text(), Name: work.Get("metadata", "name").Text(),
+	}
+}

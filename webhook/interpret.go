@@ -1,0 +1,95 @@
+package webhook
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
+	"holdfast.dev/holdfast/webhook/internal/events"
+)
+
+func (s *server) interpreterProtocol() protocol {
+	return protocol{
+		apiVersion: "config.karmada.io/v1alpha1", kind: "ResourceInterpreterContext",
+		operation: func(request tree.Value) string {
+			if operation := request.Get("operation").Text(); operation == "Retain" {
+				return operation
+			}
+			return "Unknown"
+		},
+		answer:  s.interpret,
+		refusal: func(why *status) response { return response{Successful: new(false), Status: why} },
+	}
+}
+
+func (s *server) interpret(ctx context.Context, request tree.Value) (response, error) {
+	object, err := interpreter.NewObject(request.Get("object"))
+	if err != nil {
+		return response{}, badRequest("request.object: %v", err)
+	}
+	switch operation := request.Get("operation").Text(); operation {
+	case "Retain":
+		return s.retain(ctx, object, request.Get("observedObject"))
+	default:
+		return response{}, badRequest("%s: operation: got %.80q, want Retain", object, operation)
+	}
+}
+
+func (s *server) retain(ctx context.Context, desired interpreter.Object, memberCopy tree.Value) (response, error) {
+	observed, err := interpreter.NewObject(memberCopy)
+	if err != nil {
+		return response{}, badRequest("%s: request.observedObject: %v", desired, err)
+	}
+	retained, err := s.hooks.Retain(ctx, interpreter.RetainRequest{Desired: desired, Observed: observed})
+	if err != nil {
+		return response{}, err
+	}
+	s.report(desired, observed, retained.Changes)
+	return response{Successful: new(true)}.withPatch(desired.Get(), retained.Object.Get()), nil
+}
+
+// report makes conflicts and dropped edits known, by key and without values.
+func (s *server) report(desired, observed interpreter.Object, changes []interpreter.Change) {
+	var conflicts, dropped []interpreter.Change
+	for _, change := range changes {
+		switch change.Action {
+		case interpreter.Conflicted:
+			conflicts = append(conflicts, change)
+		case interpreter.Dropped:
+			dropped = append(dropped, change)
+		default:
+		}
+	}
+	if conflicts != nil {
+		s.metrics.Conflicts.Add(float64(len(conflicts)))
+		s.announce(desired, observed, "EditConflict", "Conflict", conflicts)
+	}
+	if dropped != nil {
+		s.metrics.DroppedEdits.Add(float64(len(dropped)))
+		s.announce(desired, observed, "EditDropped", "Edit dropped", dropped)
+	}
+}
+
+func (s *server) announce(desired, observed interpreter.Object, reason, headline string, changes []interpreter.Change) {
+	const named = 5
+	var keys []string
+	for _, change := range changes[:min(len(changes), named)] {
+		keys = append(keys, fmt.Sprintf("%.253q (%s)", change.Key, change.Reason))
+	}
+	if len(changes) > named {
+		keys = append(keys, fmt.Sprintf("and %d more", len(changes)-named))
+	}
+	message := fmt.Sprintf("%s in cluster %s: %s", headline, desired.Cluster(), strings.Join(keys, ", "))
+	s.log.Info(message, "object", desired.String())
+	if s.link != nil && s.link.index.Vouches(desired) {
+		// The bases tell one change of the template from the next, and stay the same across retries.
+		before, _ := observed.Annotation(interpreter.AnnotationBase)
+		after, _ := desired.Annotation(interpreter.AnnotationBase)
+		s.link.events.Raise(events.Event{
+			About: karmada.TemplateOf(desired), Warning: true, Reason: reason, Message: message, Occasion: before + after,
+		})
+	}
+}

@@ -1,0 +1,171 @@
+package webhook
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/webhook/internal/certs"
+	"holdfast.dev/holdfast/webhook/internal/events"
+	"holdfast.dev/holdfast/webhook/internal/register"
+	"holdfast.dev/holdfast/webhook/internal/works"
+)
+
+// A link is all that a server does on Karmada. Answers to Retain never wait for it.
+type link struct {
+	*server
+	client *karmada.Client
+	index  *works.Index
+	keeper *works.Keeper
+	events *events.Recorder
+
+	leading               atomic.Bool
+	registering, sweeping *chore
+}
+
+// connect prepares what answers depend on. It gives up when ctx ends, and leaves running what must
+// go on while the server is alive.
+func (s *server) connect(ctx, alive context.Context) (*link, error) {
+	config := rest.CopyConfig(s.Karmada)
+	if config.QPS == 0 {
+		// A deletion takes two reads, and this keeps up with Karmada's own default of 40 requests a second.
+		config.QPS, config.Burst = 200, 400
+	}
+	l := &link{server: s}
+	var err error
+	if l.client, err = karmada.NewClient(config); err != nil {
+		return nil, fmt.Errorf("--karmada-kubeconfig: %w", err)
+	}
+	if err := l.client.Check(ctx); err != nil {
+		return nil, err
+	}
+	l.registering = newChore("register", l.whileLeading(l.register))
+	l.sweeping = newChore("stamp Works", l.whileLeading(func(ctx context.Context) error { return l.keeper.Sweep(ctx) }))
+	if s.certs == nil {
+		if err := l.manageCerts(ctx, alive); err != nil {
+			return nil, err
+		}
+	}
+	return l, l.watchWorks(ctx, alive)
+}
+
+func (l *link) watchWorks(ctx, alive context.Context) (err error) {
+	l.events = events.NewRecorder(l.client, l.log)
+	if l.index, err = works.NewIndex(l.client); err != nil {
+		return err
+	}
+	if l.keeper, err = works.NewKeeper(l.client, l.index, l.hooks, l.events, l.leading.Load, l.log); err != nil {
+		return err
+	}
+	l.metrics.Gauge("held_works", "Works that a pause holds.", func() float64 {
+		held, _ := l.index.Held()
+		return float64(held)
+	})
+	l.metrics.Gauge("waiting_works", "Held Works for which a change waits.", func() float64 {
+		_, waiting := l.index.Held()
+		return float64(waiting)
+	})
+	for _, run := range []func(context.Context){l.events.Run, l.index.Run, l.keeper.Run} {
+		l.background.Go(func() { run(alive) })
+	}
+	return awaitSync(ctx, "Works", l.index.Synced)
+}
+
+func awaitSync(ctx context.Context, what string, synced cache.InformerSynced) error {
+	const patience = 2 * time.Minute
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if !cache.WaitForCacheSync(ctx.Done(), synced) {
+		return fmt.Errorf("Karmada has not listed its %s within %s", what, patience)
+	}
+	return nil
+}
+
+func (l *link) manageCerts(ctx, alive context.Context) error {
+	managed := &certs.Managed{
+		Client: l.client, Namespace: l.Namespace, Hosts: l.hosts(), CALifetime: l.CALifetime, LeafLifetime: l.CertLifetime,
+		Published: func(ctx context.Context) ([][]byte, error) { return register.Published(ctx, l.client) },
+	}
+	if err := managed.Sync(ctx, true); err != nil {
+		return err
+	}
+	l.certs = managed
+	renewing := newChore("renew certificates", func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, min(max(managed.Interval(), time.Second), 10*time.Second))
+		defer cancel()
+		before := managed.Bundle()
+		err := managed.Sync(ctx, true)
+		if !bytes.Equal(before, managed.Bundle()) {
+			l.registering.ask()
+		}
+		return err
+	})
+	l.background.Go(func() { renewing.run(alive, managed.Interval(), l.log) })
+	return l.client.Watch(alive, karmada.Query{Resource: karmada.Secrets, Namespace: l.Namespace, Name: karmada.CASecret}, renewing.ask)
+}
+
+// start registers the server, which can answer by now, and keeps it registered until ctx ends.
+// Every replica registers once, so that a restart with new flags need not wait for a dead leader's Lease.
+func (l *link) start(ctx context.Context) error {
+	if err := l.register(ctx); err != nil {
+		return err
+	}
+	for _, resource := range karmada.Configurations {
+		if err := l.client.Watch(ctx, karmada.Query{Resource: resource, Name: karmada.Name}, l.registering.ask); err != nil {
+			return err
+		}
+	}
+	// The interval catches a new ca.crt in --cert-dir.
+	l.background.Go(func() { l.registering.run(ctx, 10*time.Second, l.log) })
+	l.background.Go(func() { l.sweeping.run(ctx, 0, l.log) })
+	return l.campaign(ctx, func() {
+		l.registering.ask()
+		l.sweeping.ask()
+	})
+}
+
+func (l *link) whileLeading(do func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		if !l.leading.Load() {
+			return nil
+		}
+		return do(ctx)
+	}
+}
+
+func (l *link) register(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	changed, err := l.registration().Apply(ctx, l.client)
+	if changed && err == nil {
+		l.log.Info("registered with Karmada", "url", l.URL)
+	}
+	if changed {
+		l.sweeping.ask() // Works may have been written while the registration was wrong.
+	}
+	return err
+}
+
+func (l *link) registration() register.Registration {
+	r := register.Registration{URL: l.URL, Bundle: l.certs.Bundle()}
+	r.RetainKinds = append(r.RetainKinds, l.Kinds...)
+	for _, hook := range l.Hooks {
+		if hook.Retain != nil {
+			r.RetainKinds = append(r.RetainKinds, hook.Kinds...)
+		}
+		if hook.Paused != nil {
+			r.PausedKinds = append(r.PausedKinds, hook.Kinds...)
+			if len(hook.Kinds) == 0 {
+				r.PausedKinds = append(r.PausedKinds, schema.GroupVersionKind{})
+			}
+		}
+	}
+	return r
+}

@@ -1,0 +1,116 @@
+package webhook
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/url"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
+)
+
+// Options configure Run. They mirror the flags of holdfast serve, by which errors call them.
+type Options struct {
+	// Listen is the HTTPS address, and OpsListen that of health and metrics. Port 0 picks a free one.
+	Listen, OpsListen string
+	// CertDir holds tls.crt, tls.key and ca.crt, which are made if it has none. Without it the
+	// authority lives in a Secret on Karmada or, if the server stands alone, in memory.
+	CertDir string
+	// CALifetime and CertLifetime apply to what is made from the Secret.
+	CALifetime, CertLifetime time.Duration
+
+	// Karmada is the API server to register with and watch. Without it the server stands alone.
+	Karmada *rest.Config
+	// URL is where Karmada reaches the server.
+	URL string
+	// Namespace is where the server keeps its objects on Karmada.
+	Namespace string
+	// Kinds are those to register Retain for, beside the kinds that Hooks name.
+	Kinds []schema.GroupVersionKind
+
+	// Hooks run after the built-in one, in order.
+	Hooks []interpreter.Hook
+
+	// ShutdownDelay is how long the server goes on answering, unready, after its context has ended.
+	ShutdownDelay time.Duration
+	// Logger gets the server's logs, and controller-runtime's unless those have a logger already.
+	Logger *slog.Logger
+	// OnReady is called once the server answers and is registered.
+	OnReady func(Endpoint)
+}
+
+// An Endpoint tells a client on this machine how to reach a running server.
+type Endpoint struct {
+	URL, OpsURL string
+	// CABundle is the PEM to trust.
+	CABundle []byte
+}
+
+// Defaults returns the values that stand in for fields of Options that are left zero.
+func Defaults() Options {
+	return Options{
+		Listen: "127.0.0.1:9443", OpsListen: "127.0.0.1:8080", Namespace: "karmada-system",
+		CALifetime: 3 * 365 * 24 * time.Hour, CertLifetime: 24 * time.Hour,
+		Kinds:  []schema.GroupVersionKind{{Version: "v1", Kind: "ConfigMap"}},
+		Logger: slog.Default(),
+	}
+}
+
+// complete fills in the defaults and reports all mistakes at once.
+func (o *Options) complete() error {
+	d := Defaults()
+	o.Listen, o.OpsListen = cmp.Or(o.Listen, d.Listen), cmp.Or(o.OpsListen, d.OpsListen)
+	o.CALifetime, o.CertLifetime = cmp.Or(o.CALifetime, d.CALifetime), cmp.Or(o.CertLifetime, d.CertLifetime)
+	o.Namespace, o.Logger = cmp.Or(o.Namespace, d.Namespace), cmp.Or(o.Logger, d.Logger)
+	if len(o.Kinds) == 0 {
+		o.Kinds = d.Kinds
+	}
+
+	var mistakes []error
+	refuse := func(format string, args ...any) { mistakes = append(mistakes, fmt.Errorf(format, args...)) }
+	if u, err := url.Parse(o.URL); o.URL != "" &&
+		(err != nil || u.Scheme != "https" || u.Hostname() == "" || u.User != nil || u.RawQuery != "" || u.Fragment != "") {
+		refuse("--url: want https://HOST[:PORT], without a user, query or fragment")
+	}
+	if o.Karmada != nil && o.URL == "" {
+		refuse("--url is needed with --karmada-kubeconfig: where does Karmada reach this server?")
+	}
+	if karmada.PropagatesFrom(o.Namespace) {
+		refuse("--namespace: got %q, from which Karmada could copy the CA's key to members; want karmada-system, karmada-cluster or kube-*", o.Namespace)
+	}
+	if shortest := 4 * time.Second; o.CALifetime < shortest || o.CertLifetime < shortest {
+		refuse("--ca-lifetime and --cert-lifetime: got %s and %s, want at least %s", o.CALifetime, o.CertLifetime, shortest)
+	}
+	for i, hook := range o.Hooks {
+		if hook.Name == "" || hook.Retain == nil && hook.Paused == nil {
+			refuse("hook %d: want a name, and a Retain or a Paused", i)
+		}
+	}
+	return errors.Join(mistakes...)
+}
+
+// urlHost returns the name or address in URL, if there is one.
+func (o *Options) urlHost() string {
+	u, err := url.Parse(o.URL)
+	if err != nil {
+		return ""
+	}
+	return u.Hostname()
+}
+
+// hosts returns what a certificate must cover.
+func (o *Options) hosts() []string {
+	listening, _, _ := net.SplitHostPort(o.Listen)
+	hosts := []string{"localhost", "127.0.0.1", "::1", o.urlHost(), listening}
+	hosts = slices.DeleteFunc(hosts, func(host string) bool { return host == "" || net.ParseIP(host).IsUnspecified() })
+	slices.Sort(hosts)
+	return slices.Compact(hosts)
+}
