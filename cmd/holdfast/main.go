@@ -1,0 +1,62 @@
+// Holdfast keeps member clusters' edits and holds paused objects on Karmada.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	"holdfast.dev/holdfast/internal/term"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
+	os.Exit(run(ctx, os.Args, genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}))
+}
+
+// errFindings ends a command that ran, and has printed differences or findings.
+var errFindings = errors.New("there are findings")
+
+// run returns the exit code: 0 for fine, 1 for differences or findings, 2 for could not run.
+func run(ctx context.Context, args []string, streams genericiooptions.IOStreams) int {
+	root := newRoot(args[0])
+	root.SetArgs(args[1:])
+	root.SetIn(streams.In)
+	root.SetOut(streams.Out)
+	root.SetErr(streams.ErrOut)
+	switch err := root.ExecuteContext(ctx); {
+	case err == nil:
+		return 0
+	case errors.Is(err, errFindings):
+		return 1
+	default:
+		fmt.Fprintln(streams.ErrOut, "holdfast:", term.Escape(err.Error(), "\n\t"))
+		return 2
+	}
+}
+
+func newRoot(program string) *cobra.Command {
+	root := &cobra.Command{
+		Use:           "holdfast",
+		Short:         "Keep member clusters' edits and hold paused objects on Karmada",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	if strings.HasPrefix(filepath.Base(program), "kubectl-") {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl holdfast"}
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	root.AddCommand(newServe(), newTry())
+	return root
+}

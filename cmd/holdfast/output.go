@@ -1,0 +1,74 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/yaml"
+
+	"holdfast.dev/holdfast/internal/term"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+// note tells the user something that is no result.
+func note(cmd *cobra.Command, format string, args ...any) {
+	fmt.Fprintln(cmd.ErrOrStderr(), term.Escape(fmt.Sprintf(format, args...), "\n"))
+}
+
+func checkOutput(got string, formats ...string) error {
+	if got != "" && !slices.Contains(formats, got) {
+		return fmt.Errorf("--output: got %q, want %s", got, strings.Join(formats, " or "))
+	}
+	return nil
+}
+
+// printData writes JSON if that is the format, and otherwise YAML.
+func printData[T any](w io.Writer, format string, data T) error {
+	text, err := json.MarshalIndent(data, "", "    ")
+	if err != nil {
+		return err
+	}
+	// JSON allows these control characters as they are, but neither terminals nor the YAML parser do.
+	var safe []byte
+	for _, r := range string(text) {
+		if r >= 0x7f && unicode.IsControl(r) || r == 0xfffe || r == 0xffff || unicode.Is(unicode.Bidi_Control, r) {
+			safe = fmt.Appendf(safe, `\u%04x`, r)
+		} else {
+			safe = append(safe, string(r)...)
+		}
+	}
+	if safe = append(safe, '\n'); format != "json" {
+		if safe, err = yaml.JSONToYAML(safe); err != nil {
+			return err
+		}
+	}
+	_, err = w.Write(safe)
+	return err
+}
+
+// hidden stands for a Secret's value. It is no base64, so an API server refuses a masked Secret.
+const hidden = "(hidden)"
+
+// masked returns o without the values of a Secret.
+func masked(o interpreter.Object) interpreter.Object {
+	if kind := o.GroupVersionKind(); kind.Group != "" || kind.Kind != "Secret" {
+		return o
+	}
+	values := map[string]tree.Value{}
+	for _, field := range []string{"data", "stringData"} {
+		for key := range o.Get(field).Fields() {
+			values[key] = tree.NewString(hidden)
+		}
+		o = o.Without(field)
+	}
+	if len(values) > 0 {
+		o = o.With(tree.NewMap(values), "data")
+	}
+	return o.Without("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
+}

@@ -1,0 +1,115 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"log/slog"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+
+	"holdfast.dev/holdfast/webhook"
+)
+
+type serveFlags struct {
+	webhook.Options
+	kubeconfig, logLevel, logFormat string
+	kinds                           []string
+}
+
+func newServe() *cobra.Command {
+	f := serveFlags{Options: webhook.Defaults()}
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the webhook server",
+		Example: `  # Register with a Karmada that reaches this machine as hub.example.com
+  holdfast serve --karmada-kubeconfig karmada.config --listen :9443 --url https://hub.example.com:9443
+
+  # Stand alone, and touch no cluster
+  holdfast serve --cert-dir ./certs`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := f.complete(cmd.ErrOrStderr()); err != nil {
+				return err
+			}
+			klog.SetSlogLogger(f.Logger)
+			return webhook.Run(cmd.Context(), f.Options)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.Listen, "listen", f.Listen, "HTTPS address for /interpret and /admit")
+	flags.StringVar(&f.OpsListen, "ops-listen", f.OpsListen, "HTTP address for /healthz, /readyz and /metrics")
+	flags.StringVar(&f.CertDir, "cert-dir", "", "serve this directory's tls.crt and tls.key, which are made, with ca.crt, if it has none")
+	flags.DurationVar(&f.CALifetime, "ca-lifetime", f.CALifetime, "life of each CA in the Secret on Karmada")
+	flags.DurationVar(&f.CertLifetime, "cert-lifetime", f.CertLifetime, "life of each certificate that such a CA signs")
+	flags.StringVar(&f.kubeconfig, "karmada-kubeconfig", "", "register with this Karmada and watch it; without it the server stands alone")
+	flags.StringVar(&f.URL, "url", "", "where Karmada reaches the server, as https://HOST[:PORT]")
+	flags.StringVar(&f.Namespace, "namespace", f.Namespace, "namespace on Karmada for scripts and the CA's Secret")
+	flags.StringSliceVar(&f.kinds, "kinds", []string{"v1/ConfigMap"}, "kinds to register Retain for, as [GROUP/]VERSION/KIND")
+	flags.DurationVar(&f.ShutdownDelay, "shutdown-delay", 0, "how long to go on answering, unready, after SIGTERM")
+	flags.StringVar(&f.logLevel, "log-level", "info", "debug, info, warn or error")
+	flags.StringVar(&f.logFormat, "log-format", "json", "json or text")
+	return cmd
+}
+
+func (f *serveFlags) complete(logs io.Writer) (err error) {
+	if f.Logger, err = newLogger(logs, f.logLevel, f.logFormat); err != nil {
+		return err
+	}
+	if f.Kinds, err = parseKinds(f.kinds); err != nil {
+		return fmt.Errorf("--kinds: %w", err)
+	}
+	if f.kubeconfig != "" {
+		if f.Karmada, err = loadKubeconfig(f.kubeconfig); err != nil {
+			return fmt.Errorf("--karmada-kubeconfig %s: %w", f.kubeconfig, err)
+		}
+	}
+	return nil
+}
+
+// loadKubeconfig never falls back to a Pod's service account, which is the host cluster's.
+func loadKubeconfig(path string) (*rest.Config, error) {
+	loaded, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: path}).Load()
+	if err != nil {
+		return nil, err
+	}
+	config, err := clientcmd.NewDefaultClientConfig(*loaded, nil).ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, fmt.Errorf("the file names no cluster in its current context %q", loaded.CurrentContext)
+	}
+	return config, err
+}
+
+func newLogger(w io.Writer, level, format string) (*slog.Logger, error) {
+	var least slog.Level
+	if least.UnmarshalText([]byte(level)) != nil {
+		return nil, fmt.Errorf("--log-level: got %q, want debug, info, warn or error", level)
+	}
+	switch options := (&slog.HandlerOptions{Level: least}); format {
+	case "json":
+		return slog.New(slog.NewJSONHandler(w, options)), nil
+	case "text":
+		return slog.New(slog.NewTextHandler(w, options)), nil
+	default:
+		return nil, fmt.Errorf("--log-format: got %q, want json or text", format)
+	}
+}
+
+var kindPattern = regexp.MustCompile(`^(?:([a-z0-9][-.a-z0-9]*)/)?(v[0-9][a-z0-9]*)/([A-Z][A-Za-z0-9]*)$`)
+
+func parseKinds(texts []string) ([]schema.GroupVersionKind, error) {
+	var kinds []schema.GroupVersionKind
+	for _, text := range texts {
+		parts := kindPattern.FindStringSubmatch(strings.TrimSpace(text))
+		if parts == nil {
+			return nil, fmt.Errorf("got %q, want a kind such as v1/ConfigMap or apps/v1/Deployment", text)
+		}
+		kinds = append(kinds, schema.GroupVersionKind{Group: parts[1], Version: parts[2], Kind: parts[3]})
+	}
+	return kinds, nil
+}

@@ -1,0 +1,129 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"holdfast.dev/holdfast/internal/objectfile"
+	"holdfast.dev/holdfast/internal/rehearsal"
+	"holdfast.dev/holdfast/internal/term"
+	"holdfast.dev/holdfast/interpreter"
+)
+
+type tryFlags struct {
+	template, member, base string
+	output                 string
+}
+
+func newTry() *cobra.Command {
+	var f tryFlags
+	cmd := &cobra.Command{
+		Use:   "try --template FILE --member FILE [--base FILE]",
+		Short: "Show offline what a member would get, and why",
+		Long: `Show offline what a member would get, and for each key what happened and why.
+
+Files are YAML or JSON, and - is standard input. Where they hold several objects, those of one kind and
+name belong together. The exit code is 1 if there is a conflict or an edit would be dropped.`,
+		Example: `  # The template changes from old.yaml to new.yaml, and the member has edited its copy
+  holdfast try --base old.yaml --template new.yaml --member copy.yaml
+
+  # A live copy carries its own base
+  kubectl --context member1 get configmap app -o yaml | holdfast try --template new.yaml --member -`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.template, "template", "", "the template, as it is on Karmada")
+	flags.StringVar(&f.member, "member", "", "the member's copy")
+	flags.StringVar(&f.base, "base", "", "the earlier template, from which the copy was made")
+	flags.StringVarP(&f.output, "output", "o", "", "yaml or json: print only the object, and explain on standard error")
+	cobra.CheckErr(cmp.Or(cmd.MarkFlagRequired("template"), cmd.MarkFlagRequired("member")))
+	return cmd
+}
+
+func (f *tryFlags) run(cmd *cobra.Command) error {
+	if err := checkOutput(f.output, "yaml", "json"); err != nil {
+		return err
+	}
+	cases, err := f.readCases(cmd)
+	if err != nil {
+		return err
+	}
+	hooks := interpreter.Chain{interpreter.Builtin{}.Hook()}
+	var findings error
+	for i, c := range cases {
+		outcome, err := c.Run(cmd.Context(), hooks)
+		if err != nil {
+			return err
+		}
+		if i > 0 && f.output != "json" {
+			fmt.Fprintln(cmd.OutOrStdout(), "---")
+		}
+		if err := f.print(cmd, outcome); err != nil {
+			return err
+		}
+		if slices.ContainsFunc(outcome.Changes, func(c interpreter.Change) bool {
+			return c.Action == interpreter.Conflicted || c.Action == interpreter.Dropped
+		}) {
+			findings = errFindings
+		}
+	}
+	return findings
+}
+
+func (f *tryFlags) readCases(cmd *cobra.Command) ([]rehearsal.Case, error) {
+	var sides [3][]interpreter.Object
+	for i, path := range []string{f.template, f.member, f.base} {
+		if path == "" {
+			continue
+		}
+		content, err := readFile(cmd, path)
+		if err != nil {
+			return nil, err
+		}
+		if sides[i], err = objectfile.Parse(content); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	cases, unpaired, err := rehearsal.Pair(sides[0], sides[1], sides[2])
+	for _, template := range unpaired {
+		note(cmd, "%s is left out: %s has no copy of it", template, f.member)
+	}
+	return cases, err
+}
+
+func readFile(cmd *cobra.Command, path string) ([]byte, error) {
+	if path == "-" {
+		return io.ReadAll(cmd.InOrStdin())
+	}
+	return os.ReadFile(path)
+}
+
+func (f *tryFlags) print(cmd *cobra.Command, outcome rehearsal.Outcome) error {
+	explanation := cmd.OutOrStdout()
+	if f.output != "" {
+		explanation = cmd.ErrOrStderr()
+	}
+	fmt.Fprintln(explanation, term.Escape(outcome.Object.String(), ""))
+	for _, line := range outcome.Notes {
+		fmt.Fprintln(explanation, term.Escape(line, ""))
+	}
+	if len(outcome.Changes) > 0 {
+		rows := [][]string{{"KEY", "RESULT", "WHY"}}
+		for _, change := range outcome.Changes {
+			rows = append(rows, []string{change.Key, string(change.Action), change.Reason})
+		}
+		if err := term.Table(explanation, rows); err != nil {
+			return err
+		}
+	}
+	if f.output == "" {
+		fmt.Fprint(explanation, "\nThe member gets:\n")
+	}
+	return printData(cmd.OutOrStdout(), f.output, masked(outcome.Object))
+}

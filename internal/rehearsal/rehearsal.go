@@ -1,0 +1,171 @@
+// Package rehearsal does offline what Karmada and the server would do with a template and a copy.
+package rehearsal
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+const (
+	managedAnnotations = "resourcetemplate.karmada.io/managed-annotations"
+	managedLabels      = "resourcetemplate.karmada.io/managed-labels"
+)
+
+// A Case is one object on each side.
+type Case struct {
+	Template, Member interpreter.Object
+	// Base is the earlier template, if that is known.
+	Base *interpreter.Object
+}
+
+// Pair finds each template's copy and base. It returns the templates without a copy apart.
+func Pair(templates, members, bases []interpreter.Object) (cases []Case, unpaired []interpreter.Object, err error) {
+	for _, template := range templates {
+		member, err := counterpart(template, members)
+		if err != nil {
+			return nil, nil, err
+		}
+		if member == nil {
+			unpaired = append(unpaired, template)
+			continue
+		}
+		base, err := counterpart(template, bases)
+		if err != nil {
+			return nil, nil, err
+		}
+		if base == nil && len(bases) > 0 {
+			return nil, nil, fmt.Errorf("--base: got %s, want %s", bases[0], template)
+		}
+		cases = append(cases, Case{template, *member, base})
+	}
+	if len(cases) == 0 {
+		return nil, nil, fmt.Errorf("--member: got %s, want a copy of %s", members[0], templates[0])
+	}
+	return cases, unpaired, nil
+}
+
+// counterpart lets a file leave the namespace to kubectl's -n.
+func counterpart(template interpreter.Object, candidates []interpreter.Object) (*interpreter.Object, error) {
+	var found *interpreter.Object
+	for _, c := range candidates {
+		if c.GroupVersionKind() != template.GroupVersionKind() || c.Name() != template.Name() ||
+			c.Namespace() != template.Namespace() && c.Namespace() != "" && template.Namespace() != "" {
+			continue
+		}
+		if found != nil {
+			return nil, fmt.Errorf("%s: one file has it twice", template)
+		}
+		found = &c
+	}
+	return found, nil
+}
+
+// An Outcome is what the member would get.
+type Outcome struct {
+	interpreter.Retained
+	// Notes are sentences about the object as a whole.
+	Notes []string
+}
+
+// Run stamps the template as admission would, and asks the hooks.
+func (c Case) Run(ctx context.Context, hooks interpreter.Chain) (Outcome, error) {
+	manifest, err := interpreter.Stamp(pruned(c.Template))
+	if err != nil {
+		return Outcome{}, err
+	}
+	member, err := c.memberWithBase(manifest)
+	if err != nil {
+		return Outcome{}, err
+	}
+	retained, err := hooks.Retain(ctx, interpreter.RetainRequest{Desired: withMembersKeys(manifest, c.Member), Observed: member})
+	if err != nil {
+		return Outcome{}, err
+	}
+	pause, err := hooks.Paused(ctx, manifest)
+	if err != nil {
+		return Outcome{}, err
+	}
+	outcome := Outcome{Retained: retained}
+	if pause.Paused {
+		reason := ""
+		if pause.Reason != "" {
+			reason = " (" + pause.Reason + ")"
+		}
+		outcome.Notes = append(outcome.Notes, "It is paused"+reason+": the member gets this at the resume.")
+	}
+	if _, stamped := manifest.Annotation(interpreter.AnnotationBase); !stamped && len(retained.Changes) == 0 {
+		outcome.Notes = append(outcome.Notes, "It has no "+interpreter.AnnotationRetain+" that opts in.")
+		outcome.Changes = compare(manifest, member, retained.Object)
+	}
+	return outcome, nil
+}
+
+// memberWithBase returns the copy as if Holdfast had delivered the base to it.
+func (c Case) memberWithBase(manifest interpreter.Object) (interpreter.Object, error) {
+	if _, stamped := manifest.Annotation(interpreter.AnnotationBase); c.Base == nil || !stamped {
+		return c.Member, nil
+	}
+	base, err := interpreter.Stamp(c.Base.With(manifest.Get("metadata"), "metadata"))
+	if err != nil {
+		return interpreter.Object{}, fmt.Errorf("--base: %w", err)
+	}
+	path := []string{"metadata", "annotations", interpreter.AnnotationBase}
+	return c.Member.With(base.Get(path...), path...).Without("metadata", "annotations", managedAnnotations), nil
+}
+
+// pruned drops what an API server added to the template, as Karmada does.
+func pruned(template interpreter.Object) interpreter.Object {
+	for _, field := range []string{"creationTimestamp", "finalizers", "generation", "managedFields", "ownerReferences", "resourceVersion", "uid"} {
+		template = template.Without("metadata", field)
+	}
+	return template.Without("status").
+		Without("metadata", "annotations", managedAnnotations).Without("metadata", "annotations", managedLabels)
+}
+
+// withMembersKeys adds the member's own labels and annotations, as Karmada does before it asks.
+// Holdfast's keys are left out: only the template's count.
+func withMembersKeys(desired, member interpreter.Object) interpreter.Object {
+	for field, list := range map[string]string{"annotations": managedAnnotations, "labels": managedLabels} {
+		listed, _ := member.Annotation(list)
+		propagated := strings.Split(listed, ",")
+		for key, value := range member.Get("metadata", field).Fields() {
+			isControl := strings.HasPrefix(key, "holdfast.dev/") || key == managedAnnotations || key == managedLabels
+			if !isControl && !slices.Contains(propagated, key) && !desired.Get("metadata", field, key).Exists() {
+				desired = desired.With(value, "metadata", field, key)
+			}
+		}
+	}
+	return desired
+}
+
+// compare explains the keys of a result that no hook has explained.
+func compare(template, member, result interpreter.Object) []interpreter.Change {
+	var changes []interpreter.Change
+	for _, field := range []string{"data", "binaryData"} {
+		keys := map[string]tree.Value{}
+		for _, side := range []interpreter.Object{template, member, result} {
+			for key, value := range side.Get(field).Fields() {
+				keys[key] = value
+			}
+		}
+		for key := range tree.NewMap(keys).Fields() {
+			got := result.Get(field, key)
+			change := interpreter.Change{Key: key, Action: interpreter.Merged, Reason: "a hook wrote it"}
+			switch isTemplates, isMembers := got.Equal(template.Get(field, key)), got.Equal(member.Get(field, key)); {
+			case isTemplates && isMembers:
+				change.Action, change.Reason = interpreter.Unchanged, "the member and the template agree"
+			case isTemplates:
+				change.Action, change.Reason = interpreter.Followed, "nothing keeps the member's value"
+			case isMembers:
+				change.Action, change.Reason = interpreter.Kept, "a hook kept it"
+			}
+			changes = append(changes, change)
+		}
+	}
+	return changes
+}
