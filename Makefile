@@ -1,0 +1,37 @@
+export PATH := $(PATH):$(CURDIR)/.tools/bin
+
+LISTEN ?= 127.0.0.1:9443
+OPS_LISTEN ?= 127.0.0.1:8080
+
+.PHONY: help build run test lint e2e clean
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build bin/holdfast
+	go build -o bin/holdfast ./cmd/holdfast
+
+run: build ## Start the server alone, or with KARMADA_KUBECONFIG=FILE URL=https://HOST:PORT on Karmada
+ifdef KARMADA_KUBECONFIG
+	bin/holdfast serve --listen '$(LISTEN)' --ops-listen '$(OPS_LISTEN)' --log-format text \
+		--karmada-kubeconfig '$(KARMADA_KUBECONFIG)' --url '$(URL)'
+else
+	@echo 'The template says level: info, and the member has edited that to debug. To see the patch that keeps it:'
+	@echo
+	@printf '%s\n\n' "curl -sS --cacert .run/certs/ca.crt -H 'Content-Type: application/json' -d @deploy/examples/retain-request.json https://$(LISTEN)/interpret | sed 's/.*\"patch\":\"\([^\"]*\)\".*/\1/' | base64 -d"
+	bin/holdfast serve --listen '$(LISTEN)' --ops-listen '$(OPS_LISTEN)' --log-format text --cert-dir .run/certs
+endif
+
+test: ## Run every test, with the race detector and a real API server
+	hack/tools.sh etcd kube-apiserver
+	go test -race -timeout 20m ./...
+
+lint: ## Run golangci-lint on all code
+	hack/tools.sh golangci-lint
+	golangci-lint run
+
+e2e: build ## Run the stories on a real Karmada: KARMADA_KUBECONFIG, MEMBER1_KUBECONFIG, MEMBER2_KUBECONFIG
+	go test -tags e2e -count 1 -timeout 20m -parallel 6 -v ./e2e $(ARGS)
+
+clean: ## Remove what was built and fetched
+	rm -rf bin dist .run .tools
