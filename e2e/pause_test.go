@@ -108,6 +108,8 @@ func TestAHeldWorkKeepsItsDependencies(t *testing.T) {
 	s.sees("RemovalHeld", "Deployment/"+s.namespace+"/web is paused and still needs it")
 	s.keeps(member1, old, data{"v": "1"})
 	assert.Contains(t, string(s.get(member1, web).Get("spec").AppendJSON(nil)), `"replicas":1`)
+	s.patch(hub, old, `data: {v: "1.1"}`)
+	s.gets(member1, old, data{"v": "1.1"})
 
 	s.patch(hub, web, resume)
 	s.gets(member1, next, data{"v": "2"})

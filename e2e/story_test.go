@@ -108,9 +108,9 @@ func placement(members ...cluster) string {
 	return "placement: {clusterAffinity: {clusterNames: [" + strings.Join(names, ", ") + "]}}"
 }
 
-func (s story) override(member cluster, overriders string) karmada.Ref {
+func (s story) override(member cluster, overriders string) {
 	s.Helper()
-	return s.create(hub, `{apiVersion: policy.karmada.io/v1alpha1, kind: OverridePolicy, metadata: {name: %s},
+	s.create(hub, `{apiVersion: policy.karmada.io/v1alpha1, kind: OverridePolicy, metadata: {name: %s},
 		spec: {resourceSelectors: [{apiVersion: v1, kind: ConfigMap}],
 		overrideRules: [{targetCluster: {clusterNames: [%[1]s]}, overriders: {%s}}]}}`, member.name, overriders)
 }

@@ -24,7 +24,7 @@ func (b Builtin) Hook() Hook { return Hook{Name: "builtin", Retain: b, Paused: b
 // Retain keeps the member's edits where the template asks for it.
 func (b Builtin) Retain(_ context.Context, request RetainRequest) (Retained, error) {
 	desired, observed := request.Desired, request.Observed
-	p, err := parsePolicy(desired.TemplateAnnotation)
+	p, err := parsePolicy(templatesAnnotations(desired, observed))
 	if err == nil {
 		err = p.fits(desired)
 	}
@@ -35,6 +35,24 @@ func (b Builtin) Retain(_ context.Context, request RetainRequest) (Retained, err
 		return Retained{Object: withoutRecords(desired)}, nil
 	}
 	return retainData(p, desired, observed)
+}
+
+// templatesAnnotations reads the template's own annotations. In the last request for a preserved copy
+// all keys count, except that the copy's list still exposes a member's attempt to narrow the policy.
+func templatesAnnotations(desired, observed Object) lookup {
+	return func(key string) (string, bool) {
+		if (key == AnnotationRetainKeys || key == AnnotationOnConflict) && isFromCopy(desired, observed, key) {
+			return "", false
+		}
+		return desired.TemplateAnnotation(key)
+	}
+}
+
+// isFromCopy reports whether a request without Karmada's list has an annotation from the copy.
+func isFromCopy(desired, observed Object, key string) bool {
+	path := []string{"metadata", "annotations", key}
+	return !desired.hasAnnotation(managedAnnotations) && !observed.lists(managedAnnotations, key) &&
+		desired.Get(path...).Equal(observed.Get(path...))
 }
 
 // fits checks that the policy makes sense for o's kind.
@@ -100,14 +118,8 @@ func readBase(o Object) *base.Base {
 
 // isStamped reports whether the base on desired came from the manifest and not from the copy.
 func isStamped(desired, observed Object) bool {
-	if _, set := desired.TemplateAnnotation(AnnotationBase); !set {
-		return false
-	}
-	if desired.hasAnnotation(managedAnnotations) {
-		return true
-	}
-	// The last request of a preserved copy has no list, but the copy still has its own.
-	return observed.lists(managedAnnotations, AnnotationBase) || !desired.Get(basePath...).Equal(observed.Get(basePath...))
+	_, set := desired.TemplateAnnotation(AnnotationBase)
+	return set && !isFromCopy(desired, observed, AnnotationBase)
 }
 
 func matchesOwnBase(desired Object, template dataSet) bool {

@@ -47,12 +47,22 @@ func (s keySelector) selects(key string) bool {
 	return (s.include == nil || slices.ContainsFunc(s.include, matches)) && !slices.ContainsFunc(s.exclude, matches)
 }
 
-// covers reports whether s plainly selects every key that other does.
-func (s keySelector) covers(other keySelector) bool {
-	return (s.include == nil || other.include != nil && containsAll(s.include, other.include)) &&
-		containsAll(other.exclude, s.exclude)
+// union returns a selector of every key that either selects, and perhaps a few more.
+// It is other itself if that plainly covers s.
+func (s keySelector) union(other keySelector) keySelector {
+	u := keySelector{exclude: slices.DeleteFunc(slices.Clone(other.exclude), func(glob string) bool { return !slices.Contains(s.exclude, glob) })}
+	if s.include != nil && other.include != nil {
+		u.include = slices.Concat(other.include,
+			slices.DeleteFunc(slices.Clone(s.include), func(glob string) bool { return slices.Contains(other.include, glob) }))
+	}
+	return u
 }
 
-func containsAll(set, items []string) bool {
-	return !slices.ContainsFunc(items, func(item string) bool { return !slices.Contains(set, item) })
+// String returns the value of retain-keys, or "" for a selector of every key.
+func (s keySelector) String() string {
+	globs := slices.Clone(s.include)
+	for _, glob := range s.exclude {
+		globs = append(globs, "!"+glob)
+	}
+	return strings.Join(globs, ",")
 }

@@ -34,8 +34,11 @@ func Hold(stored, incoming Object, pause Pause) (held Object, waiting bool, err 
 	held = stored
 	// A stored policy with a mistake makes every Retain fail. Any sound opt-in may replace it.
 	current, mistake := parsePolicy(stored.Annotation)
-	if wanted.protectsAtLeast(current) || mistake != nil && wanted.mode != retainNothing {
-		held, mistake = copyAnnotations(held, incoming, AnnotationRetain, AnnotationRetainKeys, AnnotationOnConflict), nil
+	if wanted.mode != retainNothing {
+		if mistake != nil || current.mode == retainNothing {
+			current, mistake = wanted, nil
+		}
+		held = protect(held, incoming, current, wanted)
 	}
 	held = mark(held, incoming, pause)
 	if mistake == nil {
@@ -46,12 +49,22 @@ func Hold(stored, incoming Object, pause Pause) (held Object, waiting bool, err 
 	return held, !content(held).Equal(content(mark(incoming, incoming, pause))), nil
 }
 
-// protectsAtLeast reports whether p keeps every edit that other keeps.
-func (p policy) protectsAtLeast(other policy) bool {
-	if p.mode == retainNothing || other.mode == retainNothing {
-		return p.mode != retainNothing
+// protect gives held the annotations that keep every edit that either policy keeps.
+func protect(held, incoming Object, current, wanted policy) Object {
+	if wanted.mode >= current.mode {
+		held = copyAnnotations(held, incoming, AnnotationRetain)
 	}
-	return p.mode >= other.mode && p.keys.covers(other.keys) && (other.templateWins || !p.templateWins)
+	if current.templateWins || !wanted.templateWins {
+		held = copyAnnotations(held, incoming, AnnotationOnConflict)
+	}
+	switch keys := current.keys.union(wanted.keys).String(); keys {
+	case wanted.keys.String():
+		return copyAnnotations(held, incoming, AnnotationRetainKeys)
+	case "":
+		return held.withoutAnnotation(AnnotationRetainKeys)
+	default:
+		return held.withAnnotation(AnnotationRetainKeys, keys)
+	}
 }
 
 func mark(o, incoming Object, pause Pause) Object {

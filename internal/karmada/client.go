@@ -215,11 +215,3 @@ func (c *Client) LiveTemplate(ctx context.Context, t Template) (*interpreter.Obj
 	}
 	return &object, nil
 }
-
-// Wake has Karmada write a binding's Works again. It reconciles a binding only when the spec
-// changes, and nothing reads the template's resourceVersion there.
-func (c *Client) Wake(ctx context.Context, b *Binding) error {
-	patch := tree.Value{}.With(tree.NewString(b.ResourceVersion), "spec", "resource", "resourceVersion")
-	_, err := c.Patch(ctx, b.Ref(), patch)
-	return err
-}

@@ -22,6 +22,8 @@ type Hold struct {
 	Until   time.Time `json:"until,omitzero"`
 	// Waiting is set if the resume will change something.
 	Waiting bool `json:"waiting,omitempty"`
+	// ByHook is set if the pause can end while the object stays the same.
+	ByHook bool `json:"byHook,omitempty"`
 	// New is set for a Work that was made during the pause and has never been dispatched.
 	New bool `json:"new,omitempty"`
 }

@@ -115,6 +115,7 @@ type BindingSpec struct {
 	Clusters                    []Target   `json:"clusters,omitempty"`
 	RequiredBy                  []Parent   `json:"requiredBy,omitempty"`
 	GracefulEvictionTasks       []Eviction `json:"gracefulEvictionTasks,omitempty"`
+	Replicas                    int32      `json:"replicas,omitempty"`
 	PropagateDeps               bool       `json:"propagateDeps,omitempty"`
 	PreserveResourcesOnDeletion bool       `json:"preserveResourcesOnDeletion,omitempty"`
 	// Placement is nil for an object that is propagated only as a dependency.
@@ -146,7 +147,8 @@ func (t Template) String() string {
 
 // A Target is a cluster that the scheduler chose.
 type Target struct {
-	Name string `json:"name"`
+	Name     string `json:"name"`
+	Replicas int32  `json:"replicas,omitempty"`
 }
 
 // A Parent is a binding that needs another as a dependency.
@@ -154,6 +156,11 @@ type Parent struct {
 	Namespace string   `json:"namespace,omitempty"`
 	Name      string   `json:"name"`
 	Clusters  []Target `json:"clusters,omitempty"`
+}
+
+// Targets reports whether the parent is in a cluster.
+func (p Parent) Targets(cluster string) bool {
+	return slices.ContainsFunc(p.Clusters, func(t Target) bool { return t.Name == cluster })
 }
 
 // An Eviction is a cluster that a binding is leaving.
@@ -170,10 +177,10 @@ func (b *Binding) Ref() Ref {
 	return Ref{Bindings, b.Namespace, b.Name}
 }
 
-// Targets reports whether Karmada wants to keep the binding's Work in a cluster.
+// Targets reports whether Karmada wants to keep the binding's Work in a cluster, pins aside.
 func (b *Binding) Targets(cluster string) bool {
-	return slices.Contains(b.Spec.Clusters, Target{cluster}) ||
-		slices.ContainsFunc(b.Spec.RequiredBy, func(p Parent) bool { return slices.Contains(p.Clusters, Target{cluster}) }) ||
+	return Parent{Clusters: b.Spec.Clusters}.Targets(cluster) ||
+		slices.ContainsFunc(b.Spec.RequiredBy, func(p Parent) bool { return !b.isPin(p) && p.Targets(cluster) }) ||
 		slices.ContainsFunc(b.Spec.GracefulEvictionTasks, func(e Eviction) bool {
 			return e.FromCluster == cluster && e.PurgeMode != "Directly" && e.PurgeMode != "Immediately"
 		})

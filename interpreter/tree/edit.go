@@ -21,11 +21,14 @@ func (v Value) With(value Value, path ...string) Value {
 	if !value.Exists() && !old.Get(path[1:]...).Exists() || v.kind == List && !found {
 		return v
 	}
+	if value = old.With(value, path[1:]...); value.sameSpelling(old) {
+		return v
+	}
 	edited := Value{kind: Map, children: append(make([]child, 0, len(v.children)+1), v.children...)}
 	if v.kind == List {
 		edited.kind = List
 	}
-	switch value = old.With(value, path[1:]...); {
+	switch {
 	case !value.Exists():
 		edited.children = slices.Delete(edited.children, i, i+1)
 	case found:

@@ -83,7 +83,7 @@ func (p *parser) value() (Value, error) {
 	if p.values++; p.values > maxValues && !p.rescan {
 		return Value{}, fmt.Errorf("the JSON has more than %d fields", maxValues)
 	}
-	kind := Number
+	var kind Kind
 	switch p.decoder.PeekKind() {
 	case '{':
 		return p.collection(Map, '}')
@@ -98,6 +98,8 @@ func (p *parser) value() (Value, error) {
 		kind = Null
 	case 't', 'f':
 		kind = Bool
+	default:
+		kind = Number
 	}
 	raw, err := p.decoder.ReadValue()
 	if err != nil {

@@ -46,7 +46,7 @@ func write(ctx context.Context, hooks interpreter.PausedHook, stored, incoming t
 		return tree.Value{}, err
 	}
 	if pause.Paused {
-		return hold(stored, incoming, manifests[0], pause)
+		return hold(ctx, stored, incoming, manifests[0], pause)
 	}
 	stamped := make([]tree.Value, len(manifests))
 	for i, manifest := range manifests {
@@ -61,7 +61,7 @@ func write(ctx context.Context, hooks interpreter.PausedHook, stored, incoming t
 	return incoming.Without(heldLabelPath...).Without(heldPath...), nil
 }
 
-func hold(stored, incoming tree.Value, manifest interpreter.Object, pause interpreter.Pause) (tree.Value, error) {
+func hold(ctx context.Context, stored, incoming tree.Value, manifest interpreter.Object, pause interpreter.Pause) (tree.Value, error) {
 	kept := stored.Get(manifestsPath...).Items()
 	if len(kept) == 0 {
 		kept = incoming.Get(manifestsPath...).Items()
@@ -89,12 +89,13 @@ func hold(stored, incoming tree.Value, manifest interpreter.Object, pause interp
 		work = work.With(tree.NewBool(true), preservePath...)
 	}
 
-	record := karmada.Hold{New: isNew}
+	labelled, _ := interpreter.Builtin{}.Paused(ctx, manifest)
+	record := karmada.Hold{New: isNew, ByHook: !labelled.Paused}
 	record.Reason, _ = held.Annotation(interpreter.AnnotationPauseReason)
 	record.Waiting = waiting || isNew || !work.Without(manifestsPath...).Equal(incoming.Without(manifestsPath...))
 	// A manifest that needs no change is Holdfast's own output, and says nothing new about what waits.
 	if earlier := karmada.ParseHold(incoming.Get(heldPath...).Text()); earlier != nil && held.Get().Equal(manifest.Get()) {
-		record.Waiting = record.Waiting || earlier.Waiting
+		record.Waiting, record.ByHook = record.Waiting || earlier.Waiting, earlier.ByHook
 	}
 	return work.With(tree.NewString("true"), heldLabelPath...).With(tree.NewString(record.Encode()), heldPath...), nil
 }

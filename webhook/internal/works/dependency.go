@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
 
@@ -48,6 +49,31 @@ func (k *Keeper) parentHold(ctx context.Context, e *entry, s *source) (*karmada.
 		}
 	}
 	return nil, nil
+}
+
+// pin tells Karmada that a dependency's kept Works are still wanted. It would otherwise go on trying
+// to delete them, and meanwhile deliver no change of an object that is not paused itself.
+func (k *Keeper) pin(ctx context.Context, s *source, kept []*entry, pause interpreter.Pause) error {
+	pinned := s.binding.Pinned()
+	var clusters []string
+	for _, e := range kept {
+		// A pin would scale a workload to zero, since it names no replicas.
+		if slices.Contains(pinned, e.cluster()) || !pause.Paused && s.binding.Spec.Replicas == 0 {
+			clusters = append(clusters, e.cluster())
+		}
+	}
+	if slices.Sort(clusters); slices.Equal(clusters, pinned) {
+		return nil
+	}
+	preserve := false
+	if len(clusters) > 0 && s.binding.Spec.Placement == nil {
+		work, err := karmada.Get[karmada.Work](ctx, k.client, kept[0].ref())
+		if err != nil {
+			return err
+		}
+		preserve = work.Spec.PreserveResourcesOnDeletion != nil && *work.Spec.PreserveResourcesOnDeletion
+	}
+	return k.client.Pin(ctx, s.binding, clusters, preserve)
 }
 
 // propagatesDependencies is also true if the policy said so earlier, as Karmada leaves the annotation.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -27,23 +28,29 @@ func (k *Keeper) reconcile(ctx context.Context, ref karmada.Ref) error {
 	if err != nil {
 		return err
 	}
-	stalled := false
+	var kept []*entry
 	for _, e := range works {
 		hold, err := k.markRemoval(ctx, e, s)
 		if err != nil {
 			return err
 		}
-		stalled = stalled || hold != nil
 		if hold != nil {
+			kept = append(kept, e)
 			k.raise(s, e, "RemovalHeld", fmt.Sprintf("Cluster %s left the placement, but keeps its copy: %s", e.cluster(), hold.Reason))
 		} else if e.held != nil && e.held.Waiting {
 			k.raise(s, e, "ChangeHeld", fmt.Sprintf("A change for cluster %s waits for the end of the pause", e.cluster()))
 		}
 	}
+	if err := k.pin(ctx, s, kept, pause); err != nil {
+		return err
+	}
 	switch {
-	case pause.Paused && stalled:
+	case pause.Paused && kept != nil:
 		return k.once(s, works, func() error { return k.relay(ctx, s, works, pause) })
-	case !pause.Paused && slices.ContainsFunc(works, func(e *entry) bool { return e.held != nil }):
+	case pause.Paused:
+		return nil
+	// Karmada no longer watches the template of a dependency that only a pin keeps.
+	case s.binding.Pinned() != nil || slices.ContainsFunc(works, func(e *entry) bool { return e.held != nil }):
 		return k.once(s, works, func() error { return k.client.Wake(ctx, s.binding) })
 	default:
 		return nil
@@ -59,10 +66,14 @@ func (k *Keeper) raise(s *source, e *entry, reason, message string) {
 // once acts unless it has done so for the same state.
 func (k *Keeper) once(s *source, works []*entry, act func() error) error {
 	var generations int64
+	var round time.Time
 	for _, e := range works {
 		generations += e.Generation
+		if e.held != nil && e.held.ByHook { // Only asking again tells whether a hook has changed its mind.
+			round = time.Now().Truncate(30 * time.Second)
+		}
 	}
-	state := fmt.Sprint(s.template.Get("metadata", "resourceVersion").Text(), s.binding.Spec.PreserveResourcesOnDeletion, generations)
+	state := fmt.Sprint(s.template.Get("metadata", "resourceVersion").Text(), s.binding.Spec.PreserveResourcesOnDeletion, generations, round)
 	if last, _ := k.done.Get(s.binding.UID); last == state {
 		return nil
 	}
@@ -88,7 +99,7 @@ func (k *Keeper) markRemoval(ctx context.Context, e *entry, s *source) (hold *ka
 	if hold == nil {
 		mark = karmada.Null
 		// Karmada's own retries may have backed off to 1000 s by now.
-		if err := k.client.Wake(ctx, s.binding); err != nil {
+		if err := k.client.Release(ctx, s.binding, e.cluster()); err != nil {
 			return nil, err
 		}
 	}

@@ -1,0 +1,46 @@
+package webhook_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	kt "holdfast.dev/holdfast/internal/karmadatest"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/webhook"
+)
+
+func sample(t *testing.T, name string) kt.Object {
+	t.Helper()
+	text, err := os.ReadFile(kt.Path("testdata", "formats", name+".yaml"))
+	require.NoError(t, err)
+	return kt.YAML(t, "%s", text)
+}
+
+func TestACopyOfVersion1Opens(t *testing.T) {
+	p := kt.NewPipeline(t, kt.Start(t, webhook.Options{}))
+	p.Copy = sample(t, "copy-v1")
+	p.Template = kt.Merged(t, p.Template, `{%s, data: {level: warn, pool: "20"}, binaryData: {blob: AAED}}`, optIn)
+	require.NoError(t, p.Bind(t))
+	_, err := p.Execute(t)
+	require.NoError(t, err)
+	assert.Equal(t, map[string]string{"level": "debug", "pool": "20"}, kt.Data(p.Copy))
+	assert.Equal(t, p.Template.Object["binaryData"], p.Copy.Object["binaryData"])
+	assert.Contains(t, p.Copy.GetAnnotations()[interpreter.AnnotationConflicts], `"level"`)
+}
+
+func TestAHeldWorkOfVersion1Opens(t *testing.T) {
+	p := kt.NewPipeline(t, kt.Start(t, webhook.Options{}))
+	p.Work = sample(t, "held-work-v1")
+	removal := karmada.ParseHold(p.Work.GetAnnotations()[karmada.AnnotationRemovalHeld])
+	assert.Equal(t, &karmada.Hold{Version: 1, Reason: "ConfigMap/shop/app is paused (audit)", Waiting: true}, removal)
+
+	p.Template = kt.Merged(t, p.Template, `{metadata: {%s}, data: {level: warn}}`, paused)
+	require.NoError(t, p.Bind(t))
+	assert.True(t, kt.Flag(p.Work, "suspendDispatching"))
+	assert.Equal(t, map[string]string{"level": "info"}, kt.Data(kt.Manifest(t, p.Work)))
+	assert.True(t, karmada.ParseHold(p.Work.GetAnnotations()[karmada.AnnotationHeld]).New)
+}
