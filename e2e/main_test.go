@@ -77,6 +77,7 @@ func tearDown(ctx context.Context) error {
 	for _, ref := range []karmada.Ref{
 		{Resource: karmada.InterpreterWebhooks, Name: karmada.Name},
 		{Resource: karmada.MutatingWebhooks, Name: karmada.Name},
+		{Resource: karmada.ValidatingWebhooks, Name: karmada.Name},
 		{Resource: karmada.Secrets, Namespace: "karmada-system", Name: karmada.CASecret},
 		{Resource: karmada.Leases, Namespace: "karmada-system", Name: karmada.Name},
 	} {

@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"iter"
-	"maps"
 	"slices"
 	"strings"
 
@@ -112,15 +111,16 @@ func writeData(o Object, replacements map[string]datum) Object {
 		return o
 	}
 	for _, field := range []string{"data", "binaryData"} {
-		values := maps.Collect(o.Get(field).Fields())
+		values := make(map[string]tree.Value, len(replacements))
 		for key, d := range replacements {
-			delete(values, key)
 			if d.field == field {
 				values[key] = d.value
+			} else if o.Get(field, key).Exists() {
+				values[key] = tree.Value{}
 			}
 		}
-		if len(values) > 0 {
-			o = o.With(tree.NewMap(values), field)
+		if edited := o.Get(field).WithFields(values); edited.Len() > 0 {
+			o = o.With(edited, field)
 		} else {
 			o = o.Without(field)
 		}

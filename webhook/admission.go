@@ -31,9 +31,17 @@ func allowed() response { return response{Allowed: new(true)} }
 func denied(why *status) response { return response{Allowed: new(false), Status: why} }
 
 func (s *server) admit(ctx context.Context, request tree.Value) (response, error) {
-	if kind := request.Get("kind", "kind").Text(); kind != "Work" {
-		return response{}, badRequest("request.kind: got %.80q, want Work", kind)
+	switch kind := request.Get("kind", "kind").Text(); kind {
+	case "Work":
+		return s.admitWork(ctx, request)
+	case "ConfigMap":
+		return s.admitScript(ctx, request)
+	default:
+		return response{}, badRequest("request.kind: got %.80q, want Work or ConfigMap", kind)
 	}
+}
+
+func (s *server) admitWork(ctx context.Context, request tree.Value) (response, error) {
 	if request.Get("subResource").Text() != "" {
 		return allowed(), nil
 	}

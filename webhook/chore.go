@@ -9,12 +9,11 @@ import (
 // A chore is background work that is done when asked for, and again after a failure.
 type chore struct {
 	name  string
-	do    func(context.Context) error
 	asked chan struct{}
 }
 
-func newChore(name string, do func(context.Context) error) *chore {
-	return &chore{name: name, do: do, asked: make(chan struct{}, 1)}
+func newChore(name string) *chore {
+	return &chore{name: name, asked: make(chan struct{}, 1)}
 }
 
 // ask never blocks. Requests that arrive during a run cause one more.
@@ -26,7 +25,7 @@ func (c *chore) ask() {
 }
 
 // run works until ctx ends. With an interval it also works unasked.
-func (c *chore) run(ctx context.Context, interval time.Duration, log *slog.Logger) {
+func (c *chore) run(ctx context.Context, interval time.Duration, log *slog.Logger, do func(context.Context) error) {
 	// breather slows down two writers that keep undoing each other's work.
 	const firstRetry, lastRetry, breather = 250 * time.Millisecond, 30 * time.Second, 100 * time.Millisecond
 	wait, retry := interval, firstRetry
@@ -41,7 +40,7 @@ func (c *chore) run(ctx context.Context, interval time.Duration, log *slog.Logge
 		case <-c.asked:
 		case <-due:
 		}
-		if err := c.do(ctx); err == nil || ctx.Err() != nil {
+		if err := do(ctx); err == nil || ctx.Err() != nil {
 			wait, retry = interval, firstRetry
 		} else {
 			log.Warn("cannot "+c.name+" yet", "error", err)

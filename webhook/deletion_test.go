@@ -24,6 +24,7 @@ func requireWoken(t *testing.T, api *kt.APIServer, binding kt.Object) {
 }
 
 func TestDeletions(t *testing.T) {
+	t.Parallel()
 	api := kt.StartKarmada(t)
 	server := kt.Start(t, webhook.Options{Karmada: api.Config})
 	api.AwaitAdmission(t)

@@ -47,18 +47,20 @@ func (s *server) connect(ctx, alive context.Context) (*link, error) {
 	if err := l.client.Check(ctx); err != nil {
 		return nil, err
 	}
-	l.registering = newChore("register", l.whileLeading(l.register))
-	l.sweeping = newChore("stamp Works", l.whileLeading(func(ctx context.Context) error { return l.keeper.Sweep(ctx) }))
+	l.events = events.NewRecorder(l.client, l.log)
+	l.registering, l.sweeping = newChore("register"), newChore("stamp Works")
 	if s.certs == nil {
 		if err := l.manageCerts(ctx, alive); err != nil {
 			return nil, err
 		}
 	}
+	if err := l.watchScripts(ctx, alive); err != nil {
+		return nil, err
+	}
 	return l, l.watchWorks(ctx, alive)
 }
 
 func (l *link) watchWorks(ctx, alive context.Context) (err error) {
-	l.events = events.NewRecorder(l.client, l.log)
 	if l.index, err = works.NewIndex(l.client); err != nil {
 		return err
 	}
@@ -98,7 +100,8 @@ func (l *link) manageCerts(ctx, alive context.Context) error {
 		return err
 	}
 	l.certs = managed
-	renewing := newChore("renew certificates", func(ctx context.Context) error {
+	renewing := newChore("renew certificates")
+	renew := func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, min(max(managed.Interval(), time.Second), 10*time.Second))
 		defer cancel()
 		before := managed.Bundle()
@@ -107,8 +110,8 @@ func (l *link) manageCerts(ctx, alive context.Context) error {
 			l.registering.ask()
 		}
 		return err
-	})
-	l.background.Go(func() { renewing.run(alive, managed.Interval(), l.log) })
+	}
+	l.background.Go(func() { renewing.run(alive, managed.Interval(), l.log, renew) })
 	return l.client.Watch(alive, karmada.Query{Resource: karmada.Secrets, Namespace: l.Namespace, Name: karmada.CASecret}, renewing.ask)
 }
 
@@ -128,9 +131,11 @@ func (l *link) start(ctx context.Context) error {
 		}
 	}
 	// The interval catches a new ca.crt in --cert-dir.
-	l.background.Go(func() { l.registering.run(ctx, 10*time.Second, l.log) })
-	l.background.Go(func() { l.sweeping.run(ctx, 0, l.log) })
+	l.background.Go(func() { l.registering.run(ctx, 10*time.Second, l.log, l.whileLeading(l.register)) })
+	l.background.Go(func() { l.sweeping.run(ctx, 0, l.log, l.whileLeading(l.keeper.Sweep)) })
+	l.background.Go(func() { l.scripts.following.run(ctx, 0, l.log, l.whileLeading(l.followScripts)) })
 	return l.campaign(ctx, func() {
+		l.scripts.following.ask()
 		l.registering.ask()
 		l.sweeping.ask()
 	})
@@ -159,7 +164,8 @@ func (l *link) register(ctx context.Context) error {
 }
 
 func (l *link) registration() register.Registration {
-	r := register.Registration{URL: l.URL, Bundle: l.certs.Bundle()}
+	r := register.Registration{URL: l.URL, Bundle: l.certs.Bundle(), Namespace: l.Namespace}
+	r.RetainKinds, r.PausedKinds = l.scripts.Kinds()
 	r.RetainKinds = append(r.RetainKinds, l.Kinds...)
 	for _, hook := range l.Hooks {
 		if hook.Retain != nil {

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"holdfast.dev/holdfast/lua"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
@@ -39,6 +41,12 @@ type Options struct {
 	// Hooks run after the built-in one, in order.
 	Hooks []interpreter.Hook
 
+	// ScriptsDir holds Lua scripts, which run after Hooks, as those in ConfigMaps on Karmada do.
+	ScriptsDir string
+	// ScriptTimeout and ScriptMemory, in bytes, limit each call of a script.
+	ScriptTimeout time.Duration
+	ScriptMemory  int64
+
 	// ShutdownDelay is how long the server goes on answering, unready, after its context has ended.
 	ShutdownDelay time.Duration
 	// Logger gets the server's logs, and controller-runtime's unless those have a logger already.
@@ -59,7 +67,8 @@ func Defaults() Options {
 	return Options{
 		Listen: "127.0.0.1:9443", OpsListen: "127.0.0.1:8080", Namespace: "karmada-system",
 		CALifetime: 3 * 365 * 24 * time.Hour, CertLifetime: 24 * time.Hour,
-		Kinds:  []schema.GroupVersionKind{{Version: "v1", Kind: "ConfigMap"}},
+		Kinds:         []schema.GroupVersionKind{{Version: "v1", Kind: "ConfigMap"}},
+		ScriptTimeout: lua.DefaultTimeout, ScriptMemory: lua.DefaultMemory,
 		Logger: slog.Default(),
 	}
 }
@@ -88,6 +97,9 @@ func (o *Options) complete() error {
 	}
 	if shortest := 4 * time.Second; o.CALifetime < shortest || o.CertLifetime < shortest {
 		refuse("--ca-lifetime and --cert-lifetime: got %s and %s, want at least %s", o.CALifetime, o.CertLifetime, shortest)
+	}
+	if o.ScriptTimeout < 0 || o.ScriptTimeout > answerTimeout {
+		refuse("--script-timeout: got %s, want at most %s, after which Karmada gives up", o.ScriptTimeout, answerTimeout)
 	}
 	for i, hook := range o.Hooks {
 		if hook.Name == "" || hook.Retain == nil && hook.Paused == nil {

@@ -112,7 +112,7 @@ func TestBadRequestsAreRefusedWithTheCause(t *testing.T) {
 		{"/interpret", strings.Repeat(" ", 19<<20), "larger than"},
 		{"/interpret", strings.Replace(good, "observedObject", "other", 1), "ConfigMap/shop/app: request.observedObject: got nothing"},
 		{"/interpret", strings.Replace(good, `"Retain"`, `"Prune"`, 1), `operation: got "Prune"`},
-		{"/admit", good, `request.kind: got "ConfigMap", want Work`},
+		{"/admit", `{"request": {"kind": {"kind": "Pod"}}}`, `request.kind: got "Pod", want Work`},
 		{"/admit", strings.Replace(string(recorded(t, "work-update")), "oldObject", "other", 1), "request.oldObject: got nothing"},
 	} {
 		answer := server.Post(t, c.route, []byte(c.body))

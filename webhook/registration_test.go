@@ -37,6 +37,7 @@ func registered(t testing.TB, api *kt.APIServer) (karmada.InterpreterWebhook, er
 }
 
 func TestRegistration(t *testing.T) {
+	t.Parallel()
 	api := kt.StartKarmada(t)
 	early := api.MustDispatch(t, api.Create(t, configMap, "early", retained), "member1")
 	bystander := api.MustDispatch(t, api.Create(t, configMap, "bystander", ""), "member1")

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,6 +25,7 @@ type server struct {
 	log     *slog.Logger
 	metrics *metrics.Metrics
 	hooks   interpreter.Chain
+	scripts *scripts
 	certs   certs.Source
 	// link is nil if the server stands alone.
 	link *link
@@ -37,7 +39,8 @@ func newServer(options Options) (*server, error) {
 		return nil, err
 	}
 	s := &server{Options: options, log: options.Logger, metrics: metrics.New()}
-	s.hooks = s.measured(append(interpreter.Chain{interpreter.Builtin{}.Hook()}, options.Hooks...))
+	s.scripts = newScripts(s)
+	s.hooks = s.measured(slices.Concat(interpreter.Chain{interpreter.Builtin{}.Hook()}, options.Hooks, interpreter.Chain{s.scripts.Hook()}))
 	return s, nil
 }
 
@@ -94,6 +97,9 @@ func (s *server) start(ctx, alive context.Context, failed chan error) (Endpoint,
 	}
 	if err := s.openCerts(alive); err != nil {
 		return Endpoint{}, err
+	}
+	if err := s.watchScriptsDir(alive); err != nil {
+		return Endpoint{}, fmt.Errorf("--scripts-dir: %w", err)
 	}
 	if s.Karmada != nil {
 		if s.link, err = s.connect(ctx, alive); err != nil {

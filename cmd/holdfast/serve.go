@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"regexp"
-	"strings"
+	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
+	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/webhook"
 )
 
@@ -38,6 +39,10 @@ func newServe() *cobra.Command {
 				return err
 			}
 			klog.SetSlogLogger(f.Logger)
+			if os.Getenv("GOMEMLIMIT") == "" {
+				// Garbage is collected in time for a 512 MiB container, unless scripts are given more.
+				debug.SetMemoryLimit(max(320<<20, 5*f.ScriptMemory))
+			}
 			return webhook.Run(cmd.Context(), f.Options)
 		},
 	}
@@ -51,6 +56,8 @@ func newServe() *cobra.Command {
 	flags.StringVar(&f.URL, "url", "", "where Karmada reaches the server, as https://HOST[:PORT]")
 	flags.StringVar(&f.Namespace, "namespace", f.Namespace, "namespace on Karmada for scripts and the CA's Secret")
 	flags.StringSliceVar(&f.kinds, "kinds", []string{"v1/ConfigMap"}, "kinds to register Retain for, as [GROUP/]VERSION/KIND")
+	flags.StringVar(&f.ScriptsDir, "scripts-dir", "", "directory of NAME.lua and NAME.match.yaml files, beside the script ConfigMaps")
+	addScriptLimits(flags, &f.ScriptTimeout, &f.ScriptMemory)
 	flags.DurationVar(&f.ShutdownDelay, "shutdown-delay", 0, "how long to go on answering, unready, after SIGTERM")
 	flags.StringVar(&f.logLevel, "log-level", "info", "debug, info, warn or error")
 	flags.StringVar(&f.logFormat, "log-format", "json", "json or text")
@@ -100,16 +107,14 @@ func newLogger(w io.Writer, level, format string) (*slog.Logger, error) {
 	}
 }
 
-var kindPattern = regexp.MustCompile(`^(?:([a-z0-9][-.a-z0-9]*)/)?(v[0-9][a-z0-9]*)/([A-Z][A-Za-z0-9]*)$`)
-
 func parseKinds(texts []string) ([]schema.GroupVersionKind, error) {
 	var kinds []schema.GroupVersionKind
 	for _, text := range texts {
-		parts := kindPattern.FindStringSubmatch(strings.TrimSpace(text))
-		if parts == nil {
-			return nil, fmt.Errorf("got %q, want a kind such as v1/ConfigMap or apps/v1/Deployment", text)
+		kind, err := interpreter.ParseKind(text)
+		if err != nil {
+			return nil, err
 		}
-		kinds = append(kinds, schema.GroupVersionKind{Group: parts[1], Version: parts[2], Kind: parts[3]})
+		kinds = append(kinds, kind)
 	}
 	return kinds, nil
 }

@@ -1,11 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"os"
 	"slices"
+
+	"holdfast.dev/holdfast/lua"
 
 	"github.com/spf13/cobra"
 
@@ -18,12 +19,14 @@ import (
 type tryFlags struct {
 	template, member, base string
 	output                 string
+	scripts                []string
+	limits                 lua.Options
 }
 
 func newTry() *cobra.Command {
 	var f tryFlags
 	cmd := &cobra.Command{
-		Use:   "try --template FILE --member FILE [--base FILE]",
+		Use:   "try --template FILE --member FILE [--base FILE] [--script FILE]...",
 		Short: "Show offline what a member would get, and why",
 		Long: `Show offline what a member would get, and for each key what happened and why.
 
@@ -33,16 +36,22 @@ name belong together. The exit code is 1 if there is a conflict or an edit would
   holdfast try --base old.yaml --template new.yaml --member copy.yaml
 
   # A live copy carries its own base
-  kubectl --context member1 get configmap app -o yaml | holdfast try --template new.yaml --member -`,
+  kubectl --context member1 get configmap app -o yaml | holdfast try --template new.yaml --member -
+
+  # Work on a script
+  holdfast try --script keep-region.lua --template new.yaml --member copy.yaml`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.template, "template", "", "the template, as it is on Karmada")
-	flags.StringVar(&f.member, "member", "", "the member's copy")
+	flags.StringVar(&f.member, "member", "", "the member's copy; with --script it defaults to the template")
 	flags.StringVar(&f.base, "base", "", "the earlier template, from which the copy was made")
 	flags.StringVarP(&f.output, "output", "o", "", "yaml or json: print only the object, and explain on standard error")
-	cobra.CheckErr(cmp.Or(cmd.MarkFlagRequired("template"), cmd.MarkFlagRequired("member")))
+	flags.StringArrayVar(&f.scripts, "script", nil, "a .lua file, a script ConfigMap or a ResourceInterpreterCustomization to run; may be repeated")
+	addScriptLimits(flags, &f.limits.Timeout, &f.limits.Memory)
+	cobra.CheckErr(cmd.MarkFlagRequired("template"))
+	cmd.MarkFlagsOneRequired("member", "script")
 	return cmd
 }
 
@@ -54,10 +63,13 @@ func (f *tryFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	hooks := interpreter.Chain{interpreter.Builtin{}.Hook()}
+	scripts, err := f.loadScripts(cmd, cases)
+	if err != nil {
+		return err
+	}
 	var findings error
 	for i, c := range cases {
-		outcome, err := c.Run(cmd.Context(), hooks)
+		outcome, err := c.Run(cmd.Context(), scripts.Hook())
 		if err != nil {
 			return err
 		}
@@ -89,6 +101,9 @@ func (f *tryFlags) readCases(cmd *cobra.Command) ([]rehearsal.Case, error) {
 		if sides[i], err = objectfile.Parse(content); err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
+	}
+	if f.member == "" {
+		sides[1] = sides[0]
 	}
 	cases, unpaired, err := rehearsal.Pair(sides[0], sides[1], sides[2])
 	for _, template := range unpaired {

@@ -126,9 +126,6 @@ func RetryRace(attempt func() error) error {
 	return retry.OnError(retry.DefaultBackoff, lost, attempt)
 }
 
-// Null removes a field in a merge patch.
-var Null, _ = tree.Parse([]byte("null"))
-
 // Patch applies a JSON merge patch, and returns what was stored.
 func (c *Client) Patch(ctx context.Context, ref Ref, patch tree.Value) (tree.Value, error) {
 	var stored tree.Value
@@ -152,6 +149,8 @@ type Query struct {
 	Namespace     string
 	Name          string
 	LabelSelector string
+	// MetadataOnly leaves out all else, the apiVersion and kind too.
+	MetadataOnly bool
 	// PageSize is 500 unless set.
 	PageSize int
 }
@@ -169,6 +168,9 @@ func List[T any](ctx context.Context, c *Client, q Query, visit func(*T) error) 
 		}
 		request := c.request(http.MethodGet, ref).Param("limit", strconv.Itoa(q.PageSize)).Param("continue", next).
 			Param("labelSelector", q.LabelSelector).Param("fieldSelector", q.fieldSelector())
+		if q.MetadataOnly {
+			request.SetHeader("Accept", "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json")
+		}
 		if err := do(ctx, request, "list", ref, &page); err != nil {
 			return err
 		}

@@ -23,7 +23,7 @@ func OwnMeta(namespace, name string) metav1.ObjectMeta {
 }
 
 // Configurations are the resources in which Holdfast registers, under Name.
-var Configurations = []schema.GroupVersionResource{InterpreterWebhooks, MutatingWebhooks}
+var Configurations = []schema.GroupVersionResource{InterpreterWebhooks, MutatingWebhooks, ValidatingWebhooks}
 
 // A Configuration is the shape that all kinds of webhook configuration share.
 type Configuration[Webhook any] struct {

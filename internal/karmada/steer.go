@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"holdfast.dev/holdfast/interpreter/tree"
 )
 
@@ -71,4 +73,28 @@ func (c *Client) steer(ctx context.Context, b *Binding, patch tree.Value) error 
 	}
 	*b = Binding{}
 	return json.Unmarshal(stored.AppendJSON(nil), b)
+}
+
+// Reapply has Karmada apply a Work again, and so ask Retain. It does that only when the spec changes,
+// so this flips suspendDispatching between false and absent, which mean the same.
+func (c *Client) Reapply(ctx context.Context, work *Work) error {
+	return RetryRace(func() error {
+		if work.DeletionTimestamp != nil || work.Spec.SuspendDispatching != nil && *work.Spec.SuspendDispatching {
+			return nil
+		}
+		flipped := tree.NewNull()
+		if work.Spec.SuspendDispatching == nil {
+			flipped = tree.NewBool(false)
+		}
+		patch := tree.Value{}.With(flipped, "spec", "suspendDispatching").With(tree.NewString(work.ResourceVersion), "metadata", "resourceVersion")
+		_, err := c.Patch(ctx, work.Ref(), patch)
+		if apierrors.IsConflict(err) {
+			current, getErr := Get[Work](ctx, c, work.Ref())
+			if getErr != nil {
+				return getErr
+			}
+			work = current
+		}
+		return err
+	})
 }

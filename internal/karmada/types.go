@@ -21,6 +21,7 @@ var (
 	Clusters            = resource("cluster.karmada.io", "v1alpha1", "clusters")
 	InterpreterWebhooks = resource("config.karmada.io", "v1alpha1", "resourceinterpreterwebhookconfigurations")
 	MutatingWebhooks    = resource("admissionregistration.k8s.io", "v1", "mutatingwebhookconfigurations")
+	ValidatingWebhooks  = resource("admissionregistration.k8s.io", "v1", "validatingwebhookconfigurations")
 	Leases              = resource("coordination.k8s.io", "v1", "leases")
 	ConfigMaps          = resource("", "v1", "configmaps")
 	Secrets             = resource("", "v1", "secrets")

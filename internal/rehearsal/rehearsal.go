@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"holdfast.dev/holdfast/interpreter"
-	"holdfast.dev/holdfast/interpreter/tree"
 )
 
 const (
@@ -72,8 +71,8 @@ type Outcome struct {
 	Notes []string
 }
 
-// Run stamps the template as admission would, and asks the hooks.
-func (c Case) Run(ctx context.Context, hooks interpreter.Chain) (Outcome, error) {
+// Run stamps the template as admission would, and asks the built-in hook and then scripts.
+func (c Case) Run(ctx context.Context, scripts interpreter.Hook) (Outcome, error) {
 	manifest, err := interpreter.Stamp(pruned(c.Template))
 	if err != nil {
 		return Outcome{}, err
@@ -82,10 +81,17 @@ func (c Case) Run(ctx context.Context, hooks interpreter.Chain) (Outcome, error)
 	if err != nil {
 		return Outcome{}, err
 	}
-	retained, err := hooks.Retain(ctx, interpreter.RetainRequest{Desired: withMembersKeys(manifest, c.Member), Observed: member})
+	request := interpreter.RetainRequest{Desired: withMembersKeys(manifest, c.Member), Observed: member}
+	hooks := interpreter.Chain{interpreter.Builtin{}.Hook(), scripts}
+	builtin, err := hooks[:1].Retain(ctx, request)
 	if err != nil {
 		return Outcome{}, err
 	}
+	retained, err := hooks.Retain(ctx, request)
+	if err != nil {
+		return Outcome{}, err
+	}
+	retained.Changes = explain(builtin, retained.Object, member)
 	pause, err := hooks.Paused(ctx, manifest)
 	if err != nil {
 		return Outcome{}, err
@@ -98,9 +104,8 @@ func (c Case) Run(ctx context.Context, hooks interpreter.Chain) (Outcome, error)
 		}
 		outcome.Notes = append(outcome.Notes, "It is paused"+reason+": the member gets this at the resume.")
 	}
-	if _, stamped := manifest.Annotation(interpreter.AnnotationBase); !stamped && len(retained.Changes) == 0 {
-		outcome.Notes = append(outcome.Notes, "It has no "+interpreter.AnnotationRetain+" that opts in.")
-		outcome.Changes = compare(manifest, member, retained.Object)
+	if builtin.Changes == nil && retained.Object.Get().Equal(request.Desired.Get()) {
+		outcome.Notes = append(outcome.Notes, "Nothing in it is retained: the member gets the template.")
 	}
 	return outcome, nil
 }
@@ -141,31 +146,4 @@ func withMembersKeys(desired, member interpreter.Object) interpreter.Object {
 		}
 	}
 	return desired
-}
-
-// compare explains the keys of a result that no hook has explained.
-func compare(template, member, result interpreter.Object) []interpreter.Change {
-	var changes []interpreter.Change
-	for _, field := range []string{"data", "binaryData"} {
-		keys := map[string]tree.Value{}
-		for _, side := range []interpreter.Object{template, member, result} {
-			for key, value := range side.Get(field).Fields() {
-				keys[key] = value
-			}
-		}
-		for key := range tree.NewMap(keys).Fields() {
-			got := result.Get(field, key)
-			change := interpreter.Change{Key: key, Action: interpreter.Merged, Reason: "a hook wrote it"}
-			switch isTemplates, isMembers := got.Equal(template.Get(field, key)), got.Equal(member.Get(field, key)); {
-			case isTemplates && isMembers:
-				change.Action, change.Reason = interpreter.Unchanged, "the member and the template agree"
-			case isTemplates:
-				change.Action, change.Reason = interpreter.Followed, "nothing keeps the member's value"
-			case isMembers:
-				change.Action, change.Reason = interpreter.Kept, "a hook kept it"
-			}
-			changes = append(changes, change)
-		}
-	}
-	return changes
 }

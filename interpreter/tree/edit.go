@@ -21,7 +21,7 @@ func (v Value) With(value Value, path ...string) Value {
 	if !value.Exists() && !old.Get(path[1:]...).Exists() || v.kind == List && !found {
 		return v
 	}
-	if value = old.With(value, path[1:]...); value.sameSpelling(old) {
+	if value = old.With(value, path[1:]...); value.SpelledLike(old) {
 		return v
 	}
 	edited := Value{kind: Map, children: append(make([]child, 0, len(v.children)+1), v.children...)}
@@ -36,6 +36,22 @@ func (v Value) With(value Value, path ...string) Value {
 	default:
 		edited.children = slices.Insert(edited.children, i, child{path[0], value})
 	}
+	return edited
+}
+
+// WithFields returns the map v with the fields set, or removed where the value is absent.
+func (v Value) WithFields(fields map[string]Value) Value {
+	if len(fields) == 0 {
+		return v
+	}
+	edited := NewMap(fields)
+	edited.children = slices.Grow(edited.children, len(v.children))
+	for name, value := range v.Fields() {
+		if _, replaced := fields[name]; !replaced {
+			edited.children = append(edited.children, child{name, value})
+		}
+	}
+	edited.children = sortFields(edited.children)
 	return edited
 }
 
@@ -83,7 +99,7 @@ func appendFieldPatches(patch []byte, pointer string, from, to []child) []byte {
 		default:
 			before, after, from, to = from[0], to[0], from[1:], to[1:]
 		}
-		if !before.value.sameSpelling(after.value) {
+		if !before.value.SpelledLike(after.value) {
 			patch = appendPatch(patch, pointer+"/"+pointerEscaper.Replace(after.name), before.value, after.value)
 		}
 	}

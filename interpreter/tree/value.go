@@ -80,6 +80,9 @@ func NewBool(b bool) Value {
 	return Value{kind: Bool, raw: strconv.AppendBool(nil, b)}
 }
 
+// NewNull returns JSON's null.
+func NewNull() Value { return Value{kind: Null, raw: []byte("null")} }
+
 // Kind returns the type of v.
 func (v Value) Kind() Kind { return v.kind }
 
@@ -156,7 +159,7 @@ func (v Value) Equal(w Value) bool {
 	if v.kind != w.kind {
 		return false
 	}
-	if v.sameSpelling(w) {
+	if v.SpelledLike(w) {
 		return true
 	}
 	switch v.kind {
@@ -173,7 +176,9 @@ func (v Value) Equal(w Value) bool {
 	}
 }
 
-func (v Value) sameSpelling(w Value) bool { return v.raw != nil && bytes.Equal(v.raw, w.raw) }
+// SpelledLike is a quick test for equality: it reports whether both values have the same JSON text.
+// It is false for lists and maps that were built or edited.
+func (v Value) SpelledLike(w Value) bool { return v.raw != nil && bytes.Equal(v.raw, w.raw) }
 
 func sameNumber(a, b []byte) bool {
 	const longest = 64 // Parsing a longer number is slow, and no API server writes one.

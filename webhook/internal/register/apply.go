@@ -18,7 +18,11 @@ func (r Registration) Apply(ctx context.Context, client *karmada.Client) (change
 		return false, err
 	}
 	mutatingChanged, err := apply(ctx, client, karmada.MutatingWebhooks, "MutatingWebhookConfiguration", r.mutatingWebhooks())
-	return interpreterChanged || mutatingChanged, err
+	if err != nil {
+		return interpreterChanged, err
+	}
+	validatingChanged, err := apply(ctx, client, karmada.ValidatingWebhooks, "ValidatingWebhookConfiguration", r.validatingWebhooks())
+	return interpreterChanged || mutatingChanged || validatingChanged, err
 }
 
 // apply always writes, and leaves it to the API server to fill in defaults and see that nothing differs.

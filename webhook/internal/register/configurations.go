@@ -7,6 +7,11 @@ import (
 	"strconv"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"holdfast.dev/holdfast/lua"
+
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -21,6 +26,8 @@ const timeoutSeconds = 10
 type Registration struct {
 	URL    string
 	Bundle []byte
+	// Namespace has the script ConfigMaps.
+	Namespace string
 	// RetainKinds are asked about in Retain.
 	RetainKinds []schema.GroupVersionKind
 	// PausedKinds may be paused by a hook without any mark on the object. The zero kind means all.
@@ -67,6 +74,21 @@ func (r Registration) mutatingWebhooks() []admissionv1.MutatingWebhook {
 		webhook("works.holdfast.dev", admissionv1.Fail, guarded, admissionv1.Create, admissionv1.Update, admissionv1.Delete),
 		webhook("deletions.holdfast.dev", admissionv1.Ignore, fmt.Sprintf("%s && !(%s)", hasBinding("oldObject"), guarded), admissionv1.Delete),
 	}
+}
+
+// validatingWebhooks fails open: a script can be repaired while the server is down, and the server
+// copes with a bad one.
+func (r Registration) validatingWebhooks() []admissionv1.ValidatingWebhook {
+	return []admissionv1.ValidatingWebhook{{
+		Name: "scripts.holdfast.dev", ClientConfig: r.client("/admit"),
+		Rules: []admissionv1.RuleWithOperations{{
+			Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update}, Rule: rule(karmada.ConfigMaps),
+		}},
+		NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: r.Namespace}},
+		ObjectSelector:    &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: lua.Label, Operator: metav1.LabelSelectorOpExists}}},
+		FailurePolicy:     new(admissionv1.Ignore), SideEffects: new(admissionv1.SideEffectClassNone),
+		TimeoutSeconds: new(int32(timeoutSeconds)), AdmissionReviewVersions: []string{"v1"},
+	}}
 }
 
 func rule(resource schema.GroupVersionResource) admissionv1.Rule {

@@ -97,7 +97,7 @@ func (k *Keeper) markRemoval(ctx context.Context, e *entry, s *source) (hold *ka
 	}
 	mark := tree.NewString(hold.Encode())
 	if hold == nil {
-		mark = karmada.Null
+		mark = tree.NewNull()
 		// Karmada's own retries may have backed off to 1000 s by now.
 		if err := k.client.Release(ctx, s.binding, e.cluster()); err != nil {
 			return nil, err

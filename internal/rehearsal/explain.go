@@ -1,0 +1,63 @@
+package rehearsal
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+// explain adds to the built-in hook's changes the keys that it had no say in, and what scripts did.
+func explain(builtin interpreter.Retained, result, member interpreter.Object) []interpreter.Change {
+	changes := map[string]interpreter.Change{}
+	add := func(key string, action interpreter.Action, reason string) {
+		changes[key] = interpreter.Change{Key: key, Action: action, Reason: reason}
+	}
+	for _, field := range []string{"data", "binaryData"} {
+		for key := range result.Get(field).Fields() {
+			add(key, interpreter.Unchanged, "the member and the template agree")
+		}
+		differences(result.Get(field), member.Get(field), []string{field}, func(path []string) {
+			add(nameOf(path), interpreter.Followed, "nothing keeps the member's value")
+		})
+	}
+	for _, change := range builtin.Changes {
+		changes[change.Key] = change
+	}
+	differences(builtin.Object.Get(), result.Get(), nil, func(path []string) {
+		if result.Get(path...).Equal(member.Get(path...)) {
+			add(nameOf(path), interpreter.Kept, "a script kept it")
+		} else {
+			add(nameOf(path), interpreter.Merged, "a script wrote it")
+		}
+	})
+	return slices.SortedFunc(maps.Values(changes), func(a, b interpreter.Change) int { return strings.Compare(a.Key, b.Key) })
+}
+
+// differences calls found with the path of each field that differs. A list counts as one field.
+func differences(a, b tree.Value, path []string, found func([]string)) {
+	isMap := func(v tree.Value) bool { return v.Kind() == tree.Map || !v.Exists() }
+	switch {
+	case a.Equal(b):
+	case isMap(a) && isMap(b):
+		for name := range a.WithFields(maps.Collect(b.Fields())).Fields() {
+			differences(a.Get(name), b.Get(name), append(path, name), found)
+		}
+	default:
+		found(path)
+	}
+}
+
+// nameOf returns a key of the data, or else a JSON pointer.
+func nameOf(path []string) string {
+	if len(path) == 2 && (path[0] == "data" || path[0] == "binaryData") {
+		return path[1]
+	}
+	escaper, pointer := strings.NewReplacer("~", "~0", "/", "~1"), ""
+	for _, name := range path {
+		pointer += "/" + escaper.Replace(name)
+	}
+	return pointer
+}

@@ -1,0 +1,30 @@
+package interpreter
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+var kindPattern = regexp.MustCompile(`^(?:([a-z0-9][-.a-z0-9]*)/)?(v[0-9][a-z0-9]*)/([A-Z][A-Za-z0-9]*)$`)
+
+// commonKinds may be written without their API version.
+var commonKinds = map[string]string{
+	"ConfigMap": "v1", "Secret": "v1", "Service": "v1", "ServiceAccount": "v1",
+	"Deployment": "apps/v1", "StatefulSet": "apps/v1", "DaemonSet": "apps/v1", "Job": "batch/v1", "CronJob": "batch/v1",
+}
+
+// ParseKind reads [GROUP/]VERSION/KIND, or the bare name of a common kind such as ConfigMap.
+func ParseKind(text string) (schema.GroupVersionKind, error) {
+	kind := strings.TrimSpace(text)
+	if apiVersion, isCommon := commonKinds[kind]; isCommon {
+		return schema.FromAPIVersionAndKind(apiVersion, kind), nil
+	}
+	parts := kindPattern.FindStringSubmatch(kind)
+	if parts == nil {
+		return schema.GroupVersionKind{}, fmt.Errorf("got %s, want a kind such as v1/ConfigMap or apps/v1/Deployment", quote(text))
+	}
+	return schema.GroupVersionKind{Group: parts[1], Version: parts[2], Kind: parts[3]}, nil
+}

@@ -1,0 +1,167 @@
+package lua
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
+	"holdfast.dev/holdfast/lua/internal/sandbox"
+)
+
+// Hook returns the set as one hook for every kind. It runs the scripts that an object names, in that
+// order, and then those that match it, by name. None runs twice.
+func (s *Set) Hook() interpreter.Hook { return interpreter.Hook{Name: "lua", Retain: s, Paused: s} }
+
+// Retain hands each script's result to the next.
+func (s *Set) Retain(ctx context.Context, request interpreter.RetainRequest) (interpreter.Retained, error) {
+	template, desired := request.Template, request.Desired
+	if !template.Get().Exists() {
+		template = desired
+	}
+	scripts, err := s.choose(template, template.TemplateAnnotation, template.TemplateLabel)
+	if err != nil {
+		return interpreter.Retained{}, err
+	}
+	for _, c := range scripts {
+		if !c.answers(c.hasRetain) {
+			continue
+		}
+		err := s.run(ctx, c, template, func(call *sandbox.Call) error {
+			result, err := call.Retain(desired.Get(), request.Observed.Get())
+			if err == nil {
+				desired, err = sameObject(template, result)
+			}
+			return err
+		})
+		if err != nil {
+			return interpreter.Retained{}, err
+		}
+	}
+	return interpreter.Retained{Object: desired}, nil
+}
+
+func sameObject(template interpreter.Object, result tree.Value) (interpreter.Object, error) {
+	for _, path := range [][]string{{"apiVersion"}, {"kind"}, {"metadata", "namespace"}, {"metadata", "name"}} {
+		if !result.Get(path...).Equal(template.Get(path...)) {
+			return interpreter.Object{}, fmt.Errorf("the result of Retain has another %s", path[len(path)-1])
+		}
+	}
+	return interpreter.NewObject(result)
+}
+
+// Paused returns the answer of the first script that pauses the object.
+func (s *Set) Paused(ctx context.Context, object interpreter.Object) (interpreter.Pause, error) {
+	scripts, err := s.choose(object, object.Annotation, object.Label)
+	if err != nil {
+		return interpreter.Pause{}, err
+	}
+	for _, c := range scripts {
+		if !c.answers(c.hasPaused) {
+			continue
+		}
+		var pause interpreter.Pause
+		err := s.run(ctx, c, object, func(call *sandbox.Call) (err error) {
+			pause.Paused, pause.Reason, err = call.Paused(object.Get())
+			return err
+		})
+		if err != nil {
+			return interpreter.Pause{}, err
+		}
+		if pause.Paused {
+			if pause.Reason == "" || quotesSecret(pause.Reason, object) {
+				pause.Reason = "paused by script " + c.Name
+			}
+			return pause, nil
+		}
+	}
+	return interpreter.Pause{}, nil
+}
+
+// answers is true for both hooks of a broken script that shows no sign of either.
+func (c *script) answers(hasHook bool) bool { return hasHook || !c.hasRetain && !c.hasPaused }
+
+func (s *Set) run(ctx context.Context, c *script, object interpreter.Object, use func(*sandbox.Call) error) error {
+	if c.mistake != nil {
+		return c.mistake
+	}
+	env := sandbox.Env{
+		Limits: s.limits, Cluster: object.Cluster(), Secret: isSecret(object),
+		Log: func(message string) {
+			s.log.Info("a script logs", "script", c.Name, "object", object.String(), "text", message)
+		},
+	}
+	if err := c.program.Run(ctx, env, use); err != nil {
+		return fmt.Errorf("script %w", err)
+	}
+	return nil
+}
+
+type lookup = func(key string) (value string, set bool)
+
+func (s *Set) choose(o interpreter.Object, annotation, label lookup) ([]*script, error) {
+	current := s.current.Load()
+	var chosen []*script
+	for _, name := range namedBy(annotation) {
+		c := current.inForce[name]
+		if c == nil {
+			return nil, fmt.Errorf("annotation %s: there is no script %.80q%s", interpreter.AnnotationScript, name, current.hint(name))
+		}
+		if !slices.Contains(chosen, c) {
+			chosen = append(chosen, c)
+		}
+	}
+	named := len(chosen)
+	for _, c := range current.matching {
+		if c.match.selects(o, label) && !slices.Contains(chosen[:named], c) {
+			chosen = append(chosen, c)
+		}
+	}
+	return chosen, nil
+}
+
+func namedBy(annotation lookup) []string {
+	list, _ := annotation(interpreter.AnnotationScript)
+	return strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(", \t\r\n", r) })
+}
+
+// hint names the nearest script, if that is near enough to be what was meant.
+func (s *snapshot) hint(name string) string {
+	const longestName = 253
+	name = strings.ToLower(name[:min(len(name), longestName)])
+	nearest, least := "", max(len(name)/2, 2)+1
+	for _, candidate := range slices.Sorted(maps.Keys(s.inForce)) {
+		if d := distance(name, candidate); d < least {
+			nearest, least = candidate, d
+		}
+	}
+	if nearest == "" {
+		return ""
+	}
+	return fmt.Sprintf("; did you mean %q?", nearest)
+}
+
+func isSecret(o interpreter.Object) bool {
+	return o.Get("kind").Text() == "Secret" && o.Get("apiVersion").Text() == "v1"
+}
+
+func quotesSecret(text string, o interpreter.Object) bool {
+	if !isSecret(o) {
+		return false
+	}
+	for _, field := range []string{"data", "stringData"} {
+		for _, value := range o.Get(field).Fields() {
+			decoded, _ := base64.StdEncoding.DecodeString(value.Text())
+			for _, form := range []string{value.Text(), strings.TrimSpace(string(decoded))} {
+				if form != "" && strings.Contains(text, form[:min(len(form), 32)]) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}

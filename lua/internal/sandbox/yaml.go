@@ -1,0 +1,178 @@
+package sandbox
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	glua "github.com/yuin/gopher-lua"
+	"go.yaml.in/yaml/v3"
+
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+// maxYAMLDepth bounds indentation, which grows with the square of the depth, and ends alias cycles.
+const maxYAMLDepth = 100
+
+var errYAMLDepth = fmt.Errorf("is nested more than %d deep", maxYAMLDepth)
+
+func (c *Call) decodeYAML(l *glua.LState) int {
+	text := l.CheckString(1)
+	c.meter.charge(parseCost * int64(len(text)))
+	decoder := yaml.NewDecoder(meteredReader{strings.NewReader(text), c.meter})
+	value := tree.NewMap(nil)
+	for found := false; ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return c.handOverDecoded(l, value)
+		} else if raise(l, "yaml.decode", err); document.Content[0].ShortTag() == "!!null" {
+			continue
+		}
+		if found {
+			raise(l, "yaml.decode", errors.New("got several documents, want one"))
+		}
+		var err error
+		value, err = c.fromYAML(document.Content[0], 0)
+		raise(l, "yaml.decode", err)
+		found = true
+	}
+}
+
+// A meteredReader gives the meter its turn while a parser runs.
+type meteredReader struct {
+	io.Reader
+	meter *meter
+}
+
+func (r meteredReader) Read(p []byte) (int, error) {
+	r.meter.step()
+	return r.Reader.Read(p)
+}
+
+// fromYAML charges for each use of an alias, so that a small text cannot expand beyond the budget.
+func (c *Call) fromYAML(node *yaml.Node, depth int) (tree.Value, error) {
+	if c.meter.charge(int64(entryCost + 2*len(node.Value))); depth > maxYAMLDepth {
+		return tree.Value{}, errYAMLDepth
+	}
+	if node.Kind == yaml.AliasNode {
+		return c.fromYAML(node.Alias, depth+1)
+	}
+	children := make([]tree.Value, len(node.Content))
+	for i, child := range node.Content {
+		var err error
+		if children[i], err = c.fromYAML(child, depth+1); err != nil {
+			return tree.Value{}, err
+		}
+	}
+	switch node.Kind {
+	case yaml.SequenceNode:
+		return tree.NewList(children...), nil
+	case yaml.MappingNode:
+		return mapping(node.Content, children)
+	default:
+		return scalar(node)
+	}
+}
+
+func mapping(nodes []*yaml.Node, children []tree.Value) (tree.Value, error) {
+	fields := map[string]tree.Value{}
+	var inherited []tree.Value
+	for i := 0; i < len(nodes); i += 2 {
+		switch key, value := nodes[i], children[i+1]; {
+		case key.ShortTag() == "!!merge":
+			inherited = append(append(inherited, value), value.Items()...)
+		case key.Kind != yaml.ScalarNode || fields[key.Value].Exists():
+			return tree.Value{}, fmt.Errorf("line %d: the key is repeated, or is no plain text", key.Line)
+		default:
+			fields[key.Value] = value
+		}
+	}
+	for _, parent := range inherited {
+		for name, value := range parent.Fields() {
+			if !fields[name].Exists() {
+				fields[name] = value
+			}
+		}
+	}
+	return tree.NewMap(fields), nil
+}
+
+func scalar(node *yaml.Node) (tree.Value, error) {
+	switch node.ShortTag() {
+	case "!!null", "!!bool", "!!int", "!!float":
+	default:
+		return tree.NewString(node.Value), nil
+	}
+	if exact, err := tree.Parse([]byte(node.Value)); err == nil {
+		return exact, nil
+	}
+	var value any // Spelled in a way that JSON lacks, such as ~, True or 0x1f.
+	if err := node.Decode(&value); err != nil {
+		return tree.Value{}, err
+	}
+	text, err := json.Marshal(value)
+	if err != nil {
+		return tree.Value{}, fmt.Errorf("line %d: want a finite number", node.Line)
+	}
+	return tree.Parse(text)
+}
+
+func (c *Call) encodeYAML(l *glua.LState) int {
+	value, err := c.fromLua(l.CheckAny(1), shapes{}, false)
+	raise(l, "yaml.encode", err)
+	node, err := c.toYAML(value, 0)
+	raise(l, "yaml.encode", err)
+	out := &buffer{meter: c.meter}
+	encoder := yaml.NewEncoder(out)
+	encoder.SetIndent(2)
+	raise(l, "yaml.encode", errors.Join(encoder.Encode(node), encoder.Close()))
+	return c.handOver(l, glua.LString(out.String()))
+}
+
+func (b *buffer) Write(p []byte) (int, error) {
+	b.meter.step()
+	b.add(string(p))
+	return len(p), nil
+}
+
+func (c *Call) toYAML(v tree.Value, depth int) (*yaml.Node, error) {
+	const nodeCost = 600 // The node, and the emitter's event for it.
+	if c.meter.charge(nodeCost); depth > maxYAMLDepth {
+		return nil, errYAMLDepth
+	}
+	node, children := &yaml.Node{Kind: yaml.SequenceNode}, v.Items()
+	switch v.Kind() {
+	case tree.List:
+	case tree.Map:
+		node.Kind = yaml.MappingNode
+		for name, value := range v.Fields() {
+			children = append(children, tree.NewString(name), value)
+		}
+	case tree.String:
+		node.SetString(v.Text())
+		if isOldBoolean(node.Value) || strings.Trim(node.Value, "0123456789:._+-") == "" {
+			node.Style = yaml.DoubleQuotedStyle // YAML 1.1 would read a boolean, or 1:30 as a number.
+		}
+	default:
+		node.Kind, node.Value = yaml.ScalarNode, string(v.AppendJSON(nil))
+	}
+	for _, child := range children {
+		childNode, err := c.toYAML(child, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		node.Content = append(node.Content, childNode)
+	}
+	return node, nil
+}
+
+func isOldBoolean(text string) bool {
+	switch strings.ToLower(text[:min(len(text), 4)]) {
+	case "y", "n", "yes", "no", "on", "off":
+		return true
+	default:
+		return false
+	}
+}
