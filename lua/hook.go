@@ -2,7 +2,6 @@ package lua
 
 import (
 	"context"
-	"encoding/base64"
 	"fmt"
 	"maps"
 	"slices"
@@ -73,7 +72,7 @@ func (s *Set) Paused(ctx context.Context, object interpreter.Object) (interprete
 			return interpreter.Pause{}, err
 		}
 		if pause.Paused {
-			if pause.Reason == "" || quotesSecret(pause.Reason, object) {
+			if pause.Reason == "" || isSecret(object) && !strings.Contains(c.Code, pause.Reason) {
 				pause.Reason = "paused by script " + c.Name
 			}
 			return pause, nil
@@ -147,21 +146,4 @@ func (s *snapshot) hint(name string) string {
 
 func isSecret(o interpreter.Object) bool {
 	return o.Get("kind").Text() == "Secret" && o.Get("apiVersion").Text() == "v1"
-}
-
-func quotesSecret(text string, o interpreter.Object) bool {
-	if !isSecret(o) {
-		return false
-	}
-	for _, field := range []string{"data", "stringData"} {
-		for _, value := range o.Get(field).Fields() {
-			decoded, _ := base64.StdEncoding.DecodeString(value.Text())
-			for _, form := range []string{value.Text(), strings.TrimSpace(string(decoded))} {
-				if form != "" && strings.Contains(text, form[:min(len(form), 32)]) {
-					return true
-				}
-			}
-		}
-	}
-	return false
 }

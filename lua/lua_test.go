@@ -138,6 +138,7 @@ func TestLimitsFailTheirOwnCall(t *testing.T) {
 		`local function f(...) return 1 + f(("x"):rep(5e5), ...) end f()`:                   large,
 		`require("holdfast").yaml.decode("- &a " .. ("x"):rep(5e4) .. ("\n- *a"):rep(1e3))`: large,
 		`local function f() return 1 + f() end return pcall(f)`:                             deep,
+		`local function f() return f() end f()`:                                             deep,
 		`unpack({}, 1, 1e9)`:                                                                deep,
 		`local t = {} for i = 1, 60 do t = {t, t} end require("holdfast").json.encode(t)`:   "larger than 4 MiB when written out",
 	} {

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"holdfast.dev/holdfast/interpreter/tree"
+
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/lua/internal/sandbox"
 )
@@ -73,6 +75,17 @@ func FromConfigMap(o interpreter.Object) Source {
 		source.Mistake = keyMatch + " is in binaryData, want it in data, in UTF-8"
 	}
 	return source
+}
+
+// ConfigMap returns the source as a script ConfigMap without a namespace.
+func (s Source) ConfigMap() tree.Value {
+	text := tree.NewString
+	configMap := tree.Value{}.With(text("v1"), "apiVersion").With(text("ConfigMap"), "kind").With(text(s.Name), "metadata", "name").
+		With(text("true"), "metadata", "labels", Label).With(text(s.Code), "data", keyCode)
+	if s.Match != "" {
+		configMap = configMap.With(text(s.Match), "data", keyMatch)
+	}
+	return configMap
 }
 
 // A script is one version of a Source.

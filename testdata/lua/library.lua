@@ -45,6 +45,10 @@ function Paused()
   is(json, hf.json.encode(hf.json.decode(json)))
   is(json, hf.json.encode(hf.yaml.decode(hf.yaml.encode(hf.json.decode(json)))))
   is('a:\n  k: 31\nb:\n  k: 31\n  "on": "1.0"\n', hf.yaml.encode(hf.yaml.decode("a: &a {k: 0x1f}\r\nb: {<<: *a, on: '1.0'}\r\n")))
+  local text = "# top\nssl: on\nmode: 0644\nlog:\n  level: info # why\n  80: web\n"
+  is((text:gsub("info", "debug")), hf.yaml.set(text, {"log", "level"}, "debug"))
+  is((text:gsub("  80: web\n", "")), hf.yaml.set(text, {"log", 80}, nil))
+  is(text .. "a:\n  b: 1\n", hf.yaml.set(text, {"a", "b"}, 1))
 
   is("1500m,0.5", kube.resourceAdd("1", nil, "500m"), kube.getResourceQuantity("500m"))
   local pod = {spec = {

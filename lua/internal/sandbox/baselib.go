@@ -198,6 +198,14 @@ func (c *Call) tableSort(l *glua.LState) int {
 	return 0
 }
 
+// tail is called before each tail call.
+func (c *Call) tail(*glua.LState) int {
+	if c.tailCalls++; c.tailCalls > maxTailCalls {
+		c.meter.abort(errOverflow)
+	}
+	return 0
+}
+
 // index passes on the key of an assignment.
 func (c *Call) index(l *glua.LState) int {
 	c.reserveIndex(l.Get(1))

@@ -20,13 +20,15 @@ const (
 	maxLookups = 200_000_000
 
 	// A script cannot spell these names, so it cannot replace what they stand for.
-	concatName, indexName = "(concat)", "(index)"
+	concatName, indexName, tailName = "(concat)", "(index)", "(tail)"
 )
 
 // A Program is a compiled script. Any number of calls may run it at once.
 type Program struct {
 	name  string
 	proto *glua.FunctionProto
+	// running keeps one script that hangs from taking every turn.
+	running chan struct{}
 }
 
 // Compile returns errors as NAME:LINE: CAUSE.
@@ -55,18 +57,19 @@ func Compile(name, source string) (*Program, error) {
 	if r.uses*len(r.constants) > maxLookups {
 		return nil, fmt.Errorf("%s: has too many names and constants to compile quickly (%d); keep long lists in a string", name, len(r.constants))
 	}
-	prologue := &ast.LocalAssignStmt{Names: []string{concatName, indexName}, Exprs: []ast.Expr{&ast.Comma3Expr{}}}
+	prologue := &ast.LocalAssignStmt{Names: []string{concatName, indexName, tailName}, Exprs: []ast.Expr{&ast.Comma3Expr{}}}
 	proto, err := glua.Compile(append([]ast.Stmt{prologue}, chunk...), name)
 	if failure, ok := errors.AsType[*glua.CompileError](err); ok {
 		return nil, fmt.Errorf("%s:%d: %s", name, failure.Line, failure.Message)
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return &Program{name, proto}, nil
+	return &Program{name, proto, make(chan struct{}, concurrentCalls/2)}, nil
 }
 
 // A rewriter turns the two instructions that can allocate without bound into calls that ask the
-// meter first: a .. b becomes concat(a, b), and t[k] = v becomes t[index(k)] = v.
+// meter first: a .. b becomes concat(a, b), and t[k] = v becomes t[index(k)] = v. It also has tail
+// calls counted, because an error's traceback takes memory for each.
 type rewriter struct {
 	constants map[string]bool
 	uses      int
@@ -91,6 +94,10 @@ func (r *rewriter) walk(v reflect.Value, depth int) {
 			v.Set(reflect.ValueOf(call(concatName, concat, operands(concat)...)))
 		}
 		r.walk(v.Elem(), depth+1)
+		if statement, ok := node.(*ast.ReturnStmt); ok && isTailCall(statement) {
+			block := &ast.DoBlockStmt{Stmts: []ast.Stmt{&ast.FuncCallStmt{Expr: call(tailName, statement, &ast.NilExpr{})}, statement}}
+			v.Set(reflect.ValueOf(block))
+		}
 	case reflect.Pointer:
 		if !v.IsNil() {
 			r.walk(v.Elem(), depth)
@@ -109,6 +116,14 @@ func (r *rewriter) walk(v reflect.Value, depth int) {
 		r.uses++
 	default:
 	}
+}
+
+func isTailCall(statement *ast.ReturnStmt) bool {
+	if len(statement.Exprs) != 1 {
+		return false
+	}
+	expr, isCall := statement.Exprs[0].(*ast.FuncCallExpr)
+	return isCall && !expr.AdjustRet
 }
 
 func guardKeys(node any) {

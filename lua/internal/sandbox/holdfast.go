@@ -22,10 +22,12 @@ func (c *Call) holdfastModule() glua.LValue {
 		"log":     c.log,
 	})
 	module.RawSetString("null", c.nullValue())
-	for name, codec := range map[string][2]glua.LGFunction{
-		"json": {c.encodeJSON, c.decodeJSON}, "yaml": {c.encodeYAML, c.decodeYAML}, "base64": {c.encodeBase64, c.decodeBase64},
+	for name, functions := range map[string]map[string]glua.LGFunction{
+		"json":   {"encode": c.encodeJSON, "decode": c.decodeJSON},
+		"yaml":   {"encode": c.encodeYAML, "decode": c.decodeYAML, "set": c.setYAML},
+		"base64": {"encode": c.encodeBase64, "decode": c.decodeBase64},
 	} {
-		module.RawSetString(name, c.state.SetFuncs(c.state.NewTable(), map[string]glua.LGFunction{"encode": codec[0], "decode": codec[1]}))
+		module.RawSetString(name, c.state.SetFuncs(c.state.NewTable(), functions))
 	}
 	return module
 }
@@ -72,17 +74,12 @@ func (c *Call) glob(l *glua.LState) int {
 	return push(l, glua.LBool(matched))
 }
 
-// argumentJSON returns an argument as JSON text.
-func (c *Call) argumentJSON(l *glua.LState, function string, dropsEmpty bool) []byte {
-	value, err := c.fromLua(l.CheckAny(1), shapes{}, dropsEmpty)
-	raise(l, function, err)
+func (c *Call) encodeJSON(l *glua.LState) int {
+	value, err := c.fromLua(l.CheckAny(1), shapes{}, false)
+	raise(l, "json.encode", err)
 	text := value.AppendJSON(nil)
 	c.meter.reserve(int64(len(text)))
-	return text
-}
-
-func (c *Call) encodeJSON(l *glua.LState) int {
-	return push(l, glua.LString(c.argumentJSON(l, "json.encode", false)))
+	return push(l, glua.LString(text))
 }
 
 // parseCost is what indexing takes for each byte of the densest JSON or YAML.

@@ -25,6 +25,7 @@ const (
 const (
 	// maxCalls is the depth of recursion, and maxSlots the number of values on the stack.
 	maxCalls, maxSlots = 256, 1 << 17
+	maxTailCalls       = 500_000
 	maxMessage         = 1024
 )
 
@@ -56,17 +57,21 @@ type Call struct {
 	state *glua.LState
 	meter *meter
 	values
-	modules map[string]glua.LValue
-	logged  int
+	modules           map[string]glua.LValue
+	logged, tailCalls int
 }
 
 // Run loads the program and hands it to use, within the limits. Errors begin with the script's name.
 func (p *Program) Run(ctx context.Context, env Env, use func(*Call) error) error {
-	select {
-	case env.Limits.running <- struct{}{}:
-		defer func() { <-env.Limits.running }()
-	case <-ctx.Done():
-		return fmt.Errorf("%s: did not get its turn in time: other calls are running", p.name)
+	queueing, stop := context.WithTimeout(ctx, env.Limits.timeout*3/2)
+	defer stop()
+	for _, turns := range []chan struct{}{p.running, env.Limits.running} {
+		select {
+		case turns <- struct{}{}:
+			defer func() { <-turns }()
+		case <-queueing.Done():
+			return fmt.Errorf("%s: other calls are running, and its turn did not come: %w", p.name, queueing.Err())
+		}
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, env.Limits.timeout, timeout(env.Limits.timeout))
 	defer cancel()
@@ -83,7 +88,7 @@ func (p *Program) Run(ctx context.Context, env Env, use func(*Call) error) error
 
 	var refusal error
 	state.Push(state.NewFunction(func(*glua.LState) int {
-		c.call(state.NewFunctionFromProto(p.proto), 0, state.NewFunction(c.concat), state.NewFunction(c.index))
+		c.call(state.NewFunctionFromProto(p.proto), 0, state.NewFunction(c.concat), state.NewFunction(c.index), state.NewFunction(c.tail))
 		refusal = use(c)
 		return 0
 	}))

@@ -1,10 +1,12 @@
 package sandbox
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	glua "github.com/yuin/gopher-lua"
@@ -18,26 +20,68 @@ const maxYAMLDepth = 100
 
 var errYAMLDepth = fmt.Errorf("is nested more than %d deep", maxYAMLDepth)
 
-func (c *Call) decodeYAML(l *glua.LState) int {
+// parseYAML returns the one document in the first argument. An empty text counts as an empty map.
+func (c *Call) parseYAML(l *glua.LState, function string) *yaml.Node {
 	text := l.CheckString(1)
 	c.meter.charge(parseCost * int64(len(text)))
-	decoder := yaml.NewDecoder(meteredReader{strings.NewReader(text), c.meter})
-	value := tree.NewMap(nil)
-	for found := false; ; {
-		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return c.handOverDecoded(l, value)
-		} else if raise(l, "yaml.decode", err); document.Content[0].ShortTag() == "!!null" {
+	var found *yaml.Node
+	for decoder := yaml.NewDecoder(meteredReader{strings.NewReader(text), c.meter}); ; {
+		document := new(yaml.Node)
+		err := decoder.Decode(document)
+		if errors.Is(err, io.EOF) {
+			return cmp.Or(found, &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{{Kind: yaml.MappingNode}}})
+		}
+		if raise(l, function, err); document.Content[0].ShortTag() == "!!null" {
 			continue
 		}
-		if found {
-			raise(l, "yaml.decode", errors.New("got several documents, want one"))
+		if found != nil {
+			raise(l, function, errors.New("got several documents, want one"))
 		}
-		var err error
-		value, err = c.fromYAML(document.Content[0], 0)
-		raise(l, "yaml.decode", err)
-		found = true
+		found = document
 	}
+}
+
+func (c *Call) decodeYAML(l *glua.LState) int {
+	value, err := c.fromYAML(c.parseYAML(l, "yaml.decode").Content[0], 0)
+	raise(l, "yaml.decode", err)
+	return c.handOverDecoded(l, value)
+}
+
+// setYAML changes one field, and keeps the comments, order and spelling of all others.
+func (c *Call) setYAML(l *glua.LState) int {
+	path, document := l.CheckTable(2), c.parseYAML(l, "yaml.set")
+	_, err := c.fromYAML(document.Content[0], 0) // Checks the depth.
+	raise(l, "yaml.set", err)
+	if path.Len() == 0 || path.Len() > maxYAMLDepth {
+		l.ArgError(2, "want a list of keys")
+	}
+	remove, node := l.Get(3) == glua.LNil, document.Content[0]
+	for depth := 1; depth <= path.Len(); depth++ {
+		if node.ShortTag() == "!!null" {
+			*node = yaml.Node{Kind: yaml.MappingNode}
+		}
+		if node.Kind != yaml.MappingNode {
+			raise(l, "yaml.set", fmt.Errorf("line %d: want a map, and no alias of one", node.Line))
+		}
+		key, i := glua.LVAsString(path.RawGetInt(depth)), 0
+		for i < len(node.Content) && node.Content[i].Value != key {
+			i += 2
+		}
+		switch {
+		case i == len(node.Content) && remove:
+			return c.handOver(l, l.Get(1))
+		case i == len(node.Content):
+			node.Content = append(node.Content, c.nodeOf(l, "yaml.set", glua.LString(key)), &yaml.Node{Kind: yaml.MappingNode})
+		case remove && depth == path.Len():
+			node.Content = slices.Delete(node.Content, i, i+2)
+			return c.writeYAML(l, "yaml.set", document)
+		}
+		node = node.Content[i+1]
+	}
+	replacement := c.nodeOf(l, "yaml.set", l.Get(3))
+	replacement.Anchor, replacement.LineComment = node.Anchor, node.LineComment
+	*node = *replacement
+	return c.writeYAML(l, "yaml.set", document)
 }
 
 // A meteredReader gives the meter its turn while a parser runs.
@@ -120,14 +164,22 @@ func scalar(node *yaml.Node) (tree.Value, error) {
 }
 
 func (c *Call) encodeYAML(l *glua.LState) int {
-	value, err := c.fromLua(l.CheckAny(1), shapes{}, false)
-	raise(l, "yaml.encode", err)
+	return c.writeYAML(l, "yaml.encode", c.nodeOf(l, "yaml.encode", l.CheckAny(1)))
+}
+
+func (c *Call) nodeOf(l *glua.LState, function string, v glua.LValue) *yaml.Node {
+	value, err := c.fromLua(v, shapes{}, false)
+	raise(l, function, err)
 	node, err := c.toYAML(value, 0)
-	raise(l, "yaml.encode", err)
+	raise(l, function, err)
+	return node
+}
+
+func (c *Call) writeYAML(l *glua.LState, function string, node *yaml.Node) int {
 	out := &buffer{meter: c.meter}
 	encoder := yaml.NewEncoder(out)
 	encoder.SetIndent(2)
-	raise(l, "yaml.encode", errors.Join(encoder.Encode(node), encoder.Close()))
+	raise(l, function, errors.Join(encoder.Encode(node), encoder.Close()))
 	return c.handOver(l, glua.LString(out.String()))
 }
 
