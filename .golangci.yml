@@ -34,7 +34,7 @@ linters:
             - {pkg: holdfast.dev/holdfast/internal, desc: lua imports only interpreter}
             - {pkg: holdfast.dev/holdfast/webhook, desc: lua imports only interpreter}
     errcheck:
-      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln, (io.Closer).Close, (net.Listener).Close]
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln, (io.Closer).Close, (net.Listener).Close, (net.Conn).Close]
     exhaustive:
       default-signifies-exhaustive: true
     staticcheck:

@@ -3,13 +3,20 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 LISTEN ?= 127.0.0.1:9443
 OPS_LISTEN ?= 127.0.0.1:8080
 
-.PHONY: help build run test lint e2e clean
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+IMAGE ?= holdfast:latest
+ARCH ?= $(shell go env GOARCH)
+BUILDER ?= $(firstword $(foreach tool,buildah podman docker,$(shell command -v $(tool))) docker)
+
+.PHONY: help build run test lint e2e manifests image dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build bin/holdfast
-	go build -o bin/holdfast ./cmd/holdfast
+	go build -ldflags '-X main.version=$(VERSION)' -o bin/holdfast ./cmd/holdfast
 
 run: build ## Start the server alone, or with KARMADA_KUBECONFIG=FILE URL=https://HOST:PORT on Karmada
 ifdef KARMADA_KUBECONFIG
@@ -23,7 +30,7 @@ else
 endif
 
 test: ## Run every test, with the race detector and a real API server
-	hack/tools.sh etcd kube-apiserver
+	hack/tools.sh etcd kube-apiserver helm
 	go test -race -timeout 20m ./...
 
 lint: ## Run golangci-lint on all code
@@ -32,6 +39,17 @@ lint: ## Run golangci-lint on all code
 
 e2e: build ## Run the stories on a real Karmada: KARMADA_KUBECONFIG, MEMBER1_KUBECONFIG, MEMBER2_KUBECONFIG
 	go test -tags e2e -count 1 -timeout 20m -parallel 6 -v ./e2e $(ARGS)
+
+manifests: ## Render deploy/manifests from the chart
+	hack/tools.sh helm
+	hack/manifests.sh > deploy/manifests/holdfast.yaml
+
+image: ## Build the image IMAGE for ARCH
+	GOOS=linux GOARCH=$(ARCH) $(BUILD) -o dist/image/$(ARCH)/holdfast ./cmd/holdfast
+	$(BUILDER) build --platform linux/$(ARCH) --file Dockerfile --tag '$(IMAGE)' dist/image
+
+dist: ## Build archives for PLATFORMS, with checksums
+	BUILD="$(BUILD)" hack/dist.sh '$(or $(VERSION),unknown)' $(PLATFORMS)
 
 clean: ## Remove what was built and fetched
 	rm -rf bin dist .run .tools

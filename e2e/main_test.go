@@ -44,7 +44,7 @@ func TestMain(m *testing.M) {
 		os.Exit(2)
 	}
 	code := m.Run()
-	if err := tearDown(context.Background()); err != nil {
+	if err := tearDown(); err != nil {
 		fmt.Fprintln(os.Stderr, "e2e:", err)
 		code = 1
 	}
@@ -72,18 +72,12 @@ func setUp(ctx context.Context) (err error) {
 	return server.start()
 }
 
-func tearDown(ctx context.Context) error {
-	err := server.kill()
-	for _, ref := range []karmada.Ref{
-		{Resource: karmada.InterpreterWebhooks, Name: karmada.Name},
-		{Resource: karmada.MutatingWebhooks, Name: karmada.Name},
-		{Resource: karmada.ValidatingWebhooks, Name: karmada.Name},
-		{Resource: karmada.Secrets, Namespace: "karmada-system", Name: karmada.CASecret},
-		{Resource: karmada.Leases, Namespace: "karmada-system", Name: karmada.Name},
-	} {
-		err = errors.Join(err, hub.Delete(ctx, ref))
+func tearDown() error {
+	output, err := exec.Command(program, "uninstall", "--force", "--kubeconfig", hub.kubeconfig).CombinedOutput()
+	if err != nil {
+		err = fmt.Errorf("uninstall: %w: %s", err, output)
 	}
-	return err
+	return errors.Join(err, server.kill())
 }
 
 func connect(kubeconfig string) (cluster, error) {

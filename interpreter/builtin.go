@@ -32,7 +32,7 @@ func (b Builtin) Retain(_ context.Context, request RetainRequest) (Retained, err
 		return Retained{}, err
 	}
 	if p.mode == retainNothing && (!observed.hasAnnotation(AnnotationBase) || !hasData(desired)) {
-		return Retained{Object: withoutRecords(desired)}, nil
+		return Retained{Object: Unstamp(desired)}, nil
 	}
 	return retainData(p, desired, observed)
 }
@@ -63,7 +63,8 @@ func (p policy) fits(o Object) error {
 	return nil
 }
 
-func withoutRecords(o Object) Object {
+// Unstamp returns o without the annotations that Holdfast writes.
+func Unstamp(o Object) Object {
 	return o.withoutAnnotation(AnnotationBase).withoutAnnotation(AnnotationConflicts)
 }
 
@@ -80,7 +81,7 @@ func retainData(p policy, desired, observed Object) (Retained, error) {
 	m := merger{policy: p, base: readBase(observed), seeded: wasOptedIn(observed), standing: standing.byKey()}
 	if p.mode == retainNothing {
 		m.merge(template, member)
-		return Retained{Object: withoutRecords(desired), Changes: m.changes}, nil
+		return Retained{Object: Unstamp(desired), Changes: m.changes}, nil
 	}
 
 	switch stamped := isStamped(desired, observed); {

@@ -46,11 +46,20 @@ func writeConflicts(o Object, conflicts []Conflict, unnamed int) Object {
 	if len(conflicts)+unnamed <= 0 {
 		return o.withoutAnnotation(AnnotationConflicts)
 	}
-	for named := len(conflicts); ; named = named * 3 / 4 {
-		stored := storedConflicts{Version: 1, Conflicts: conflicts[:named], Omitted: unnamed + len(conflicts) - named}
-		text, _ := json.Marshal(stored) // Strings and numbers always encode.
-		if len(text) <= maxConflictsSize {
-			return o.withAnnotation(AnnotationConflicts, string(text))
-		}
+	stored := storedConflicts{Version: 1, Conflicts: conflicts, Omitted: max(unnamed, 0)}
+	return o.withAnnotation(AnnotationConflicts, stored.within(maxConflictsSize).encode())
+}
+
+// within returns s with as few names left out as it takes to fit in size bytes.
+func (s storedConflicts) within(size int) storedConflicts {
+	for len(s.Conflicts) > 0 && len(s.encode()) > size {
+		named := len(s.Conflicts) * 3 / 4
+		s.Conflicts, s.Omitted = s.Conflicts[:named], s.Omitted+len(s.Conflicts)-named
 	}
+	return s
+}
+
+func (s storedConflicts) encode() string {
+	text, _ := json.Marshal(s) // Strings and numbers always encode.
+	return string(text)
 }

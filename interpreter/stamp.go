@@ -28,7 +28,7 @@ func stamp(manifest Object) (Object, error) {
 	if err != nil {
 		return Object{}, err
 	}
-	manifest = withoutRecords(manifest)
+	manifest = Unstamp(manifest)
 	if p.mode == retainNothing {
 		return manifest, nil
 	}

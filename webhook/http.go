@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"time"
 
+	"holdfast.dev/holdfast/internal/karmada"
+
 	"holdfast.dev/holdfast/interpreter/tree"
 )
 
@@ -35,12 +37,13 @@ type protocol struct {
 
 // A response has the fields of both protocols.
 type response struct {
-	UID        string  `json:"uid"`
-	Successful *bool   `json:"successful,omitempty"`
-	Allowed    *bool   `json:"allowed,omitempty"`
-	Status     *status `json:"status,omitempty"`
-	Patch      []byte  `json:"patch,omitempty"`
-	PatchType  string  `json:"patchType,omitempty"`
+	UID        string              `json:"uid"`
+	Successful *bool               `json:"successful,omitempty"`
+	Allowed    *bool               `json:"allowed,omitempty"`
+	Status     *status             `json:"status,omitempty"`
+	Patch      []byte              `json:"patch,omitempty"`
+	PatchType  string              `json:"patchType,omitempty"`
+	RawStatus  *karmada.CopyStatus `json:"rawStatus,omitempty"`
 }
 
 func (r response) withPatch(from, to tree.Value) response {

@@ -15,7 +15,7 @@ func (s *server) interpreterProtocol() protocol {
 	return protocol{
 		apiVersion: "config.karmada.io/v1alpha1", kind: "ResourceInterpreterContext",
 		operation: func(request tree.Value) string {
-			if operation := request.Get("operation").Text(); operation == "Retain" {
+			if operation := request.Get("operation").Text(); operation == "Retain" || operation == "InterpretStatus" {
 				return operation
 			}
 			return "Unknown"
@@ -33,8 +33,11 @@ func (s *server) interpret(ctx context.Context, request tree.Value) (response, e
 	switch operation := request.Get("operation").Text(); operation {
 	case "Retain":
 		return s.retain(ctx, object, request.Get("observedObject"))
+	case "InterpretStatus":
+		edits, err := interpreter.Inspect(object)
+		return response{Successful: new(true), RawStatus: &karmada.CopyStatus{Edits: edits, Immutable: object.Get("immutable").IsTrue()}}, err
 	default:
-		return response{}, badRequest("%s: operation: got %.80q, want Retain", object, operation)
+		return response{}, badRequest("%s: operation: got %.80q, want Retain or InterpretStatus", object, operation)
 	}
 }
 

@@ -2,11 +2,14 @@ package webhook
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"net"
 	"sync/atomic"
 	"time"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
@@ -27,6 +30,8 @@ type link struct {
 	keeper *works.Keeper
 	events *events.Recorder
 
+	// installation is the UID of the ConfigMap whose existence allows writes.
+	installation          types.UID
 	leading               atomic.Bool
 	registering, sweeping *chore
 }
@@ -45,6 +50,12 @@ func (s *server) connect(ctx, alive context.Context) (*link, error) {
 		return nil, fmt.Errorf("--karmada-kubeconfig: %w", err)
 	}
 	if err := l.client.Check(ctx); err != nil {
+		return nil, err
+	}
+	if err := l.client.CheckRights(ctx, l.rights()); err != nil {
+		return nil, err
+	}
+	if err := l.install(ctx); err != nil {
 		return nil, err
 	}
 	l.events = events.NewRecorder(l.client, l.log)
@@ -105,7 +116,8 @@ func (l *link) manageCerts(ctx, alive context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, min(max(managed.Interval(), time.Second), 10*time.Second))
 		defer cancel()
 		before := managed.Bundle()
-		err := managed.Sync(ctx, true)
+		installed, checkErr := l.isInstalled(ctx)
+		err := cmp.Or(checkErr, managed.Sync(ctx, installed))
 		if !bytes.Equal(before, managed.Bundle()) {
 			l.registering.ask()
 		}
@@ -123,6 +135,10 @@ func (l *link) start(ctx context.Context) error {
 			"listen", l.Listen, "url", l.URL)
 	}
 	if err := l.register(ctx); err != nil {
+		return err
+	}
+	ctx, err := l.untilUninstalled(ctx)
+	if err != nil {
 		return err
 	}
 	for _, resource := range karmada.Configurations {
@@ -153,6 +169,9 @@ func (l *link) whileLeading(do func(context.Context) error) func(context.Context
 func (l *link) register(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
+	if installed, err := l.isInstalled(ctx); !installed {
+		return err
+	}
 	changed, err := l.registration().Apply(ctx, l.client)
 	if changed && err == nil {
 		l.log.Info("registered with Karmada", "url", l.URL)

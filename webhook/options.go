@@ -43,6 +43,8 @@ type Options struct {
 
 	// ScriptsDir holds Lua scripts, which run after Hooks, as those in ConfigMaps on Karmada do.
 	ScriptsDir string
+	// DefaultScriptsDir holds scripts that become ConfigMaps on Karmada, and the user's from then on.
+	DefaultScriptsDir string
 	// ScriptTimeout and ScriptMemory, in bytes, limit each call of a script.
 	ScriptTimeout time.Duration
 	ScriptMemory  int64
@@ -91,6 +93,9 @@ func (o *Options) complete() error {
 	}
 	if o.Karmada != nil && o.URL == "" {
 		refuse("--url is needed with --karmada-kubeconfig: where does Karmada reach this server?")
+	}
+	if o.Karmada == nil && o.DefaultScriptsDir != "" {
+		refuse("--default-scripts-dir needs --karmada-kubeconfig; --scripts-dir loads files without it")
 	}
 	if karmada.PropagatesFrom(o.Namespace) {
 		refuse("--namespace: got %q, from which Karmada could copy the CA's key to members; want karmada-system, karmada-cluster or kube-*", o.Namespace)

@@ -25,9 +25,11 @@ const (
 )
 
 // registered returns what Karmada has been told about the interpreter.
-func registered(t testing.TB, api *kt.APIServer) (karmada.InterpreterWebhook, error) {
+func registered(api *kt.APIServer) (karmada.InterpreterWebhook, error) {
 	c, err := karmada.NewClient(api.Config)
-	require.NoError(t, err)
+	if err != nil {
+		return karmada.InterpreterWebhook{}, err
+	}
 	stored, err := karmada.Get[karmada.Configuration[karmada.InterpreterWebhook]](context.Background(), c,
 		karmada.Ref{Resource: karmada.InterpreterWebhooks, Name: "holdfast"})
 	if err != nil || len(stored.Webhooks) != 1 {
@@ -49,7 +51,7 @@ func TestRegistration(t *testing.T) {
 	api.AwaitAdmission(t)
 
 	t.Run("the interpreter is registered with a bundle that works", func(t *testing.T) {
-		hook, err := registered(t, api)
+		hook, err := registered(api)
 		require.NoError(t, err)
 		assert.Equal(t, server.URL+"/interpret", *hook.ClientConfig.URL)
 		assert.Equal(t, server.CABundle, hook.ClientConfig.CABundle)

@@ -82,7 +82,7 @@ func consequence(load lua.Load) string {
 	if load.KeptEarlier {
 		return "The last good version of the script stays in force"
 	}
-	return "The objects that the script concerns fail until it is repaired"
+	return "Objects that name the script, or that the readable part of its match.yaml selects, fail until it is repaired"
 }
 
 // watchScriptsDir returns after the first load.
@@ -206,8 +206,13 @@ func (s *server) admitScript(ctx context.Context, request tree.Value) (response,
 	case <-ctx.Done():
 		return response{}, errors.New("too many scripts are being checked; try again")
 	}
-	if _, err := s.scripts.Check(ctx, source); err != nil {
+	if err := s.checkScript(ctx, source); err != nil {
 		return denied(statusOf(err)), nil
 	}
 	return allowed(), nil
+}
+
+func (s *server) checkScript(ctx context.Context, source lua.Source) error {
+	_, err := s.scripts.Check(ctx, source)
+	return err
 }

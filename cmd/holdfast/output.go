@@ -28,6 +28,11 @@ func checkOutput(got string, formats ...string) error {
 	return nil
 }
 
+// A list is how several results are printed, so that fields can be added beside them.
+type list[T any] struct {
+	Items []T `json:"items"`
+}
+
 // printData writes JSON if that is the format, and otherwise YAML.
 func printData[T any](w io.Writer, format string, data T) error {
 	text, err := json.MarshalIndent(data, "", "    ")

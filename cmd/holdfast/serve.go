@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"runtime/debug"
+	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -57,8 +58,9 @@ func newServe() *cobra.Command {
 	flags.StringVar(&f.Namespace, "namespace", f.Namespace, "namespace on Karmada for scripts and the CA's Secret")
 	flags.StringSliceVar(&f.kinds, "kinds", []string{"v1/ConfigMap"}, "kinds to register Retain for, as [GROUP/]VERSION/KIND")
 	flags.StringVar(&f.ScriptsDir, "scripts-dir", "", "directory of NAME.lua and NAME.match.yaml files, beside the script ConfigMaps")
+	flags.StringVar(&f.DefaultScriptsDir, "default-scripts-dir", "", "directory of scripts to keep as ConfigMaps on Karmada, until a user changes them")
 	addScriptLimits(flags, &f.ScriptTimeout, &f.ScriptMemory)
-	flags.DurationVar(&f.ShutdownDelay, "shutdown-delay", 0, "how long to go on answering, unready, after SIGTERM")
+	flags.DurationVar(&f.ShutdownDelay, "shutdown-delay", 3*time.Second, "how long to go on answering, unready, after SIGTERM")
 	flags.StringVar(&f.logLevel, "log-level", "info", "debug, info, warn or error")
 	flags.StringVar(&f.logFormat, "log-format", "json", "json or text")
 	return cmd

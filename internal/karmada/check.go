@@ -3,7 +3,10 @@ package karmada
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
@@ -24,4 +27,40 @@ func (c *Client) Check(ctx context.Context) error {
 	default:
 		return fmt.Errorf("cannot reach Karmada at %s: %w", c.config.Host, err)
 	}
+}
+
+// A Right is what a client may do with a resource.
+type Right struct {
+	Ref
+	Verbs []string
+}
+
+// CheckRights names all the rights that the client lacks, at once.
+func (c *Client) CheckRights(ctx context.Context, rights []Right) error {
+	var missing []string
+	for _, right := range rights {
+		var verbs []string
+		for _, verb := range right.Verbs {
+			attributes := &authorizationv1.ResourceAttributes{
+				Verb: verb, Group: right.Resource.Group, Resource: right.Resource.Resource, Namespace: right.Namespace, Name: right.Name,
+			}
+			if verb == "create" {
+				attributes.Name = ""
+			}
+			review := authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: attributes}}
+			if err := Create(ctx, c, Ref{Resource: resource(authorizationv1.GroupName, "v1", "selfsubjectaccessreviews")}, &review); err != nil {
+				return err
+			}
+			if !review.Status.Allowed {
+				verbs = append(verbs, verb)
+			}
+		}
+		if verbs != nil {
+			missing = append(missing, strings.Join(verbs, ", ")+" "+right.String())
+		}
+	}
+	if missing != nil {
+		return fmt.Errorf("the kubeconfig's user lacks rights on Karmada: %s; deploy/karmada/rbac.yaml has the role", strings.Join(missing, "; "))
+	}
+	return nil
 }

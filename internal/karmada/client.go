@@ -29,6 +29,8 @@ type Client struct {
 	http   *http.Client
 	rest   *rest.RESTClient
 	mapper meta.RESTMapper
+	// prefix leads to a member's API.
+	prefix string
 }
 
 // NewClient makes no request.
@@ -57,7 +59,7 @@ func (r Ref) path() string {
 
 // request leaves the namespace and name to client-go, which refuses those that are no path segment.
 func (c *Client) request(verb string, ref Ref) *rest.Request {
-	request := c.rest.Verb(verb).AbsPath(ref.path()).
+	request := c.rest.Verb(verb).AbsPath(c.prefix, ref.path()).
 		NamespaceIfScoped(ref.Namespace, ref.Namespace != "").Resource(ref.Resource.Resource)
 	if ref.Name != "" {
 		request = request.Name(ref.Name)
@@ -135,8 +137,16 @@ func (c *Client) Patch(ctx context.Context, ref Ref, patch tree.Value) (tree.Val
 }
 
 // Delete removes an object. One that is gone already is no error.
-func (c *Client) Delete(ctx context.Context, ref Ref) error {
-	err := do[struct{}](ctx, c.request(http.MethodDelete, ref), "delete", ref, nil)
+func (c *Client) Delete(ctx context.Context, ref Ref) error { return c.DeleteVersion(ctx, ref, "") }
+
+// DeleteVersion is like Delete, but fails with a conflict if the object has changed since that version.
+func (c *Client) DeleteVersion(ctx context.Context, ref Ref, resourceVersion string) error {
+	request := c.request(http.MethodDelete, ref)
+	if resourceVersion != "" {
+		options := tree.Value{}.With(tree.NewString(resourceVersion), "preconditions", "resourceVersion")
+		request.SetHeader("Content-Type", "application/json").Body(options.AppendJSON(nil))
+	}
+	err := do[struct{}](ctx, request, "delete", ref, nil)
 	if apierrors.IsNotFound(err) {
 		return nil
 	}
@@ -216,4 +226,17 @@ func (c *Client) LiveTemplate(ctx context.Context, t Template) (*interpreter.Obj
 		return nil, err
 	}
 	return &object, nil
+}
+
+// Member returns a client for a member cluster, which goes through Karmada's proxy with the caller's rights.
+func (c *Client) Member(cluster string) *Client {
+	member := *c
+	member.prefix = path.Join(Ref{Resource: Clusters}.path(), Clusters.Resource, cluster, "proxy")
+	return &member
+}
+
+// TryCreate has the API server admit an object without storing it, and replaces it with the result.
+func TryCreate[T any](ctx context.Context, c *Client, ref Ref, object *T) error {
+	request := c.request(http.MethodPost, Ref{Resource: ref.Resource, Namespace: ref.Namespace}).Param("dryRun", metav1.DryRunAll)
+	return write(ctx, request, "create", ref, object)
 }

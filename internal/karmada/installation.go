@@ -1,9 +1,15 @@
 package karmada
 
 import (
+	"slices"
+
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
+	"holdfast.dev/holdfast/lua"
 )
 
 // The names of what Holdfast makes on Karmada.
@@ -12,14 +18,44 @@ const (
 	Name = "holdfast"
 	// CASecret keeps the certificate authorities.
 	CASecret = "holdfast-ca"
+	// Installation is the ConfigMap that exists for as long as Holdfast is installed. A server makes it
+	// only when it starts, and stops writing to Karmada when it goes.
+	Installation = "holdfast-installation"
+
+	// LabelManagedBy is set to Name on all of them, and OwnSelector selects by it.
+	LabelManagedBy = "app.kubernetes.io/managed-by"
+	OwnSelector    = LabelManagedBy + "=" + Name
+	// AnnotationFormat has the version of an object's content.
+	AnnotationFormat = "holdfast.dev/format"
 )
 
 // OwnMeta returns the metadata for an object that Holdfast makes.
 func OwnMeta(namespace, name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{
 		Namespace: namespace, Name: name,
-		Labels: map[string]string{"app.kubernetes.io/managed-by": Name},
+		Labels: map[string]string{LabelManagedBy: Name},
 	}
+}
+
+// NamespaceOf returns the server's namespace, given its ValidatingWebhookConfiguration.
+func NamespaceOf(configuration tree.Value) string {
+	return configuration.Get("webhooks", "0", "namespaceSelector", "matchLabels", "kubernetes.io/metadata.name").Text()
+}
+
+// AsConfigMap adds the type that an API server leaves out of a list's items.
+func AsConfigMap(item tree.Value) tree.Value {
+	return item.With(tree.NewString("v1"), "apiVersion").With(tree.NewString("ConfigMap"), "kind")
+}
+
+// IsUntouchedDefault reports whether a ConfigMap is a default script that is still as Holdfast wrote it.
+func IsUntouchedDefault(configMap tree.Value) bool {
+	object, err := interpreter.NewObject(AsConfigMap(configMap))
+	if err != nil {
+		return false
+	}
+	manager, _ := object.Label(LabelManagedBy)
+	edits, _ := interpreter.Inspect(object)
+	return manager == Name && lua.IsScript(object) && edits.Tracked && edits.Count() == 0
 }
 
 // Configurations are the resources in which Holdfast registers, under Name.
@@ -39,6 +75,16 @@ type InterpreterWebhook struct {
 	Rules                      []InterpreterRule               `json:"rules"`
 	TimeoutSeconds             int32                           `json:"timeoutSeconds,omitempty"`
 	InterpreterContextVersions []string                        `json:"interpreterContextVersions"`
+}
+
+// Answers reports whether the webhook is registered for an operation on a kind.
+func (w InterpreterWebhook) Answers(operation string, kind schema.GroupVersionKind) bool {
+	has := func(list []string, item string) bool {
+		return slices.Contains(list, item) || slices.Contains(list, "*")
+	}
+	return slices.ContainsFunc(w.Rules, func(r InterpreterRule) bool {
+		return has(r.Operations, operation) && has(r.APIGroups, kind.Group) && has(r.APIVersions, kind.Version) && has(r.Kinds, kind.Kind)
+	})
 }
 
 // An InterpreterRule says what a webhook is asked.

@@ -22,6 +22,7 @@ var (
 	InterpreterWebhooks = resource("config.karmada.io", "v1alpha1", "resourceinterpreterwebhookconfigurations")
 	MutatingWebhooks    = resource("admissionregistration.k8s.io", "v1", "mutatingwebhookconfigurations")
 	ValidatingWebhooks  = resource("admissionregistration.k8s.io", "v1", "validatingwebhookconfigurations")
+	Customizations      = resource("config.karmada.io", "v1alpha1", "resourceinterpretercustomizations")
 	Leases              = resource("coordination.k8s.io", "v1", "leases")
 	ConfigMaps          = resource("", "v1", "configmaps")
 	Secrets             = resource("", "v1", "secrets")
@@ -71,7 +72,10 @@ type Work struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              WorkSpec `json:"spec"`
 	Status            struct {
-		Conditions []metav1.Condition `json:"conditions"`
+		Conditions       []metav1.Condition `json:"conditions"`
+		ManifestStatuses []struct {
+			Status CopyStatus `json:"status"`
+		} `json:"manifestStatuses"`
 	} `json:"status,omitzero"`
 }
 
@@ -119,8 +123,22 @@ type BindingSpec struct {
 	Replicas                    int32      `json:"replicas,omitempty"`
 	PropagateDeps               bool       `json:"propagateDeps,omitempty"`
 	PreserveResourcesOnDeletion bool       `json:"preserveResourcesOnDeletion,omitempty"`
+	Suspension                  Suspension `json:"suspension,omitzero"`
 	// Placement is nil for an object that is propagated only as a dependency.
 	Placement *struct{} `json:"placement,omitempty"`
+}
+
+// A Suspension is Karmada's own way to stop dispatching.
+type Suspension struct {
+	Dispatching           bool `json:"dispatching,omitempty"`
+	DispatchingOnClusters struct {
+		ClusterNames []string `json:"clusterNames,omitempty"`
+	} `json:"dispatchingOnClusters,omitzero"`
+}
+
+// Covers reports whether the policy suspends dispatching to a cluster.
+func (s Suspension) Covers(cluster string) bool {
+	return s.Dispatching || slices.Contains(s.DispatchingOnClusters.ClusterNames, cluster)
 }
 
 // A Template names the object that a binding propagates.

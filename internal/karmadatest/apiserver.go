@@ -10,6 +10,11 @@ import (
 	"testing"
 	"time"
 
+	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -56,6 +61,7 @@ func StartKarmada(t testing.TB) *APIServer {
 		crd(karmada.Works, "Work", apiextensionsv1.NamespaceScoped),
 		crd(karmada.Bindings, "ResourceBinding", apiextensionsv1.NamespaceScoped),
 		crd(karmada.ClusterBindings, "ClusterResourceBinding", apiextensionsv1.ClusterScoped),
+		crd(karmada.Customizations, "ResourceInterpreterCustomization", apiextensionsv1.ClusterScoped),
 		crd(karmada.Clusters, "Cluster", apiextensionsv1.ClusterScoped),
 		crd(karmada.InterpreterWebhooks, "ResourceInterpreterWebhookConfiguration", apiextensionsv1.ClusterScoped),
 	)
@@ -85,6 +91,21 @@ func StartAPIServer(t testing.TB, crds ...*apiextensionsv1.CustomResourceDefinit
 	a.Client, err = client.New(config, client.Options{})
 	require.NoError(t, err)
 	return a
+}
+
+// KubeconfigFor returns the path of a kubeconfig with a token for a service account.
+func (a *APIServer) KubeconfigFor(t testing.TB, namespace, name string) string {
+	t.Helper()
+	account, request := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}, new(authenticationv1.TokenRequest)
+	require.NoError(t, a.Client.SubResource("token").Create(t.Context(), account, request))
+	config, err := clientcmd.LoadFromFile(a.Kubeconfig)
+	require.NoError(t, err)
+	for user := range config.AuthInfos {
+		config.AuthInfos[user] = &clientcmdapi.AuthInfo{Token: request.Status.Token}
+	}
+	path := filepath.Join(t.TempDir(), "kubeconfig")
+	require.NoError(t, clientcmd.WriteToFile(*config, path))
+	return path
 }
 
 // GoAway stops the API server and leaves etcd running.

@@ -55,9 +55,5 @@ func nameOf(path []string) string {
 	if len(path) == 2 && (path[0] == "data" || path[0] == "binaryData") {
 		return path[1]
 	}
-	escaper, pointer := strings.NewReplacer("~", "~0", "/", "~1"), ""
-	for _, name := range path {
-		pointer += "/" + escaper.Replace(name)
-	}
-	return pointer
+	return tree.Pointer(path)
 }

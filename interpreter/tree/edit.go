@@ -71,6 +71,15 @@ func Patch(from, to Value) []byte {
 
 var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
 
+// Pointer returns a path as an RFC 6901 JSON pointer.
+func Pointer(path []string) string {
+	var pointer strings.Builder
+	for _, name := range path {
+		pointer.WriteString("/" + pointerEscaper.Replace(name))
+	}
+	return pointer.String()
+}
+
 func appendPatch(patch []byte, pointer string, from, to Value) []byte {
 	switch {
 	case from.kind == Map && to.kind == Map:

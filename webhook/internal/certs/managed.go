@@ -13,10 +13,7 @@ import (
 	"holdfast.dev/holdfast/internal/karmada"
 )
 
-const (
-	annotationFormat = "holdfast.dev/format"
-	format           = "1"
-)
+const format = "1"
 
 // Managed keeps the authorities in a Secret on Karmada, and signs a short-lived certificate for
 // this replica alone. Replicas agree because the API server lets only one of them write first.
@@ -96,7 +93,7 @@ func (m *Managed) syncSecret(ctx context.Context, mayWrite bool) error {
 	}
 	if secret == nil {
 		secret = &corev1.Secret{ObjectMeta: karmada.OwnMeta(ref.Namespace, ref.Name)}
-		secret.Annotations = map[string]string{annotationFormat: format}
+		secret.Annotations = map[string]string{karmada.AnnotationFormat: format}
 	}
 	keys, err := encodeKeys(wanted...)
 	if err != nil {
@@ -111,8 +108,8 @@ func (m *Managed) syncSecret(ctx context.Context, mayWrite bool) error {
 }
 
 func openSecret(secret *corev1.Secret) ([]pair, error) {
-	if got := secret.Annotations[annotationFormat]; got != format {
-		return nil, fmt.Errorf("annotation %s: got %q, want %s", annotationFormat, got, format)
+	if got := secret.Annotations[karmada.AnnotationFormat]; got != format {
+		return nil, fmt.Errorf("annotation %s: got %q, want %s", karmada.AnnotationFormat, got, format)
 	}
 	return decodeAuthorities(secret.Data["ca.crt"], secret.Data["ca.key"])
 }

@@ -41,8 +41,13 @@ func (r Registration) client(route string) admissionv1.WebhookClientConfig {
 func (r Registration) interpreterWebhooks() []karmada.InterpreterWebhook {
 	var rules []karmada.InterpreterRule
 	for _, kind := range sorted(r.RetainKinds) {
+		operations := []string{"Retain"}
+		// Any other kind has a status of its own, which this would shadow.
+		if kind.Group == "" && (kind.Kind == "ConfigMap" || kind.Kind == "Secret") {
+			operations = append(operations, "InterpretStatus")
+		}
 		rules = append(rules, karmada.InterpreterRule{
-			Operations: []string{"Retain"},
+			Operations: operations,
 			APIGroups:  []string{kind.Group}, APIVersions: []string{kind.Version}, Kinds: []string{kind.Kind},
 		})
 	}

@@ -75,7 +75,7 @@ func (k *Keeper) findTemplates(ctx context.Context, kind karmada.Template, affec
 			return err
 		})
 	}
-	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) {
+	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
 		return nil
 	}
 	return err

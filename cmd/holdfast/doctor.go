@@ -1,0 +1,54 @@
+package main
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"holdfast.dev/holdfast/internal/doctor"
+	"holdfast.dev/holdfast/internal/term"
+)
+
+func newDoctor() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "doctor",
+		Short:   "Check the installation, and say how to repair it",
+		Long:    "Check the installation, and say how to repair it. The exit code is 1 if a check fails.",
+		Example: "  holdfast doctor --kubeconfig karmada.config",
+		Args:    cobra.NoArgs,
+	}
+	connection := addServerConnection(cmd)
+	output := cmd.Flags().StringP("output", "o", "", "json or yaml")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if err := checkOutput(*output, "json", "yaml"); err != nil {
+			return err
+		}
+		client, err := connection.client(cmd.Context())
+		if err != nil {
+			return err
+		}
+		findings := doctor.Run(cmd.Context(), client, connection.serverNamespace())
+		if err := printFindings(cmd, *output, findings); err != nil {
+			return err
+		}
+		if slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Verdict == doctor.Failed }) {
+			return errFindings
+		}
+		return nil
+	}
+	return cmd
+}
+
+func printFindings(cmd *cobra.Command, output string, findings []doctor.Finding) error {
+	if output != "" {
+		return printData(cmd.OutOrStdout(), output, list[doctor.Finding]{findings})
+	}
+	rows := [][]string{{"CHECK", "RESULT", "DETAIL"}}
+	for _, f := range findings {
+		if f.Remedy != "" {
+			f.Detail += ". Remedy: " + f.Remedy
+		}
+		rows = append(rows, []string{f.Check, string(f.Verdict), f.Detail})
+	}
+	return term.Table(cmd.OutOrStdout(), rows)
+}

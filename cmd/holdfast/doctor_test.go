@@ -1,0 +1,52 @@
+package main
+
+import (
+	"encoding/base64"
+	"runtime/debug"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	kt "holdfast.dev/holdfast/internal/karmadatest"
+	"holdfast.dev/holdfast/webhook"
+)
+
+func TestDoctorFindsEachFault(t *testing.T) {
+	t.Parallel()
+	api, server := kt.StartKarmada(t), kt.Start(t, webhook.Options{})
+	const configuration = `{apiVersion: config.karmada.io/v1alpha1, kind: ResourceInterpreterWebhookConfiguration, metadata: {name: %s},
+		webhooks: [{name: a.example.com, clientConfig: {url: %q, caBundle: %q},
+		rules: [{operations: [Retain], apiGroups: [""], apiVersions: [v1], kinds: [%q]}]}]}`
+	otherCA := base64.StdEncoding.EncodeToString(kt.Start(t, webhook.Options{}).CABundle)
+	api.Create(t, configuration, "holdfast", server.URL+"/interpret", otherCA, "ConfigMap")
+	api.Create(t, configuration, "earlier", server.URL, otherCA, "*")
+	api.Create(t, configuration, "later", server.URL, otherCA, "*")
+	api.Create(t, `{apiVersion: config.karmada.io/v1alpha1, kind: ResourceInterpreterCustomization, metadata: {name: mine},
+		spec: {target: {apiVersion: v1, kind: ConfigMap}, customizations: {retention: {luaScript: x}}}}`)
+	api.Create(t, `{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, metadata: {name: edge}, spec: {syncMode: Pull}}`)
+	api.Create(t, `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: karmada-system, name: bad, labels: {holdfast.dev/lua: "true"}}, data: {script.lua: "="}}`)
+	api.MustDispatch(t, kt.YAML(t, `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: app, annotations: {holdfast.dev/retain: "true"}}}`), "member1")
+
+	code, output := holdfast(t.Context(), "doctor", "--kubeconfig", api.Kubeconfig)
+	require.Equal(t, 1, code, output)
+	for _, line := range []string{
+		`version +unknown`,
+		`registration +FAILED .*mutatingwebhookconfigurations holdfast`,
+		`certificate +FAILED .*unknown authority`,
+		`admission +FAILED .*without being stamped`,
+		`shadowing +FAILED .*: customization mine \(Retain of ConfigMap\), webhook earlier \(Retain of ConfigMap\)\.`,
+		`pull-mode +FAILED .*: edge`,
+		`scripts +FAILED .*script bad:1: syntax error`,
+		`works +FAILED .*ConfigMap/shop/app in member1 has no base`,
+	} {
+		assert.Regexp(t, "(?m)^"+line+".* Remedy: ", output)
+	}
+}
+
+func TestVersionNeverGuesses(t *testing.T) {
+	built := func(version string) *debug.BuildInfo { return &debug.BuildInfo{Main: debug.Module{Version: version}} }
+	assert.Equal(t, "v1.2.3-dirty", versionOf("v1.2.3-dirty", built("(devel)")))
+	assert.Equal(t, "v1.2.3", versionOf("", built("v1.2.3")))
+	assert.Equal(t, "devel", versionOf("", built("(devel)")))
+}

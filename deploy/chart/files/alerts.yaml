@@ -1,0 +1,44 @@
+groups:
+  - name: holdfast
+    rules:
+      - alert: HoldfastDown
+        expr: absent(holdfast_certificate_expiry_timestamp_seconds)
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: No replica reports metrics. While none answers, every propagated ConfigMap waits.
+      - alert: HoldfastRequestsFailing
+        expr: sum by (operation) (increase(holdfast_request_errors_total[20m])) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.operation }} keeps failing, so some object is not being updated. The server's log names it."
+      - alert: HoldfastSlow
+        expr: histogram_quantile(0.99, sum by (le, operation) (rate(holdfast_request_duration_seconds_bucket[5m]))) > 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.operation }} takes over a second, and Karmada's workers wait for it."
+      - alert: HoldfastCertificateExpiring
+        expr: min(holdfast_certificate_expiry_timestamp_seconds) - time() < 6 * 3600
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: A replica's certificate has under six hours left, and should have been renewed by now.
+      - alert: HoldfastScriptBroken
+        expr: max(holdfast_broken_scripts) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A script has a mistake. Its last good version is lost at the next restart.
+      - alert: HoldfastConflicts
+        expr: sum(increase(holdfast_conflicts_total[1h])) > 0
+        labels: {severity: info}
+        annotations:
+          summary: A member and its template changed the same thing.
+      - alert: HoldfastChangeWaiting
+        expr: max(holdfast_waiting_works) > 0
+        for: 24h
+        labels: {severity: warning}
+        annotations:
+          summary: Changes have waited behind a pause for a day. Failover waits too.

@@ -1,0 +1,63 @@
+# What the server and its uninstall hook need on the Karmada API server. docs/install.md has the steps.
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: holdfast, namespace: karmada-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: holdfast}
+rules:
+  - {apiGroups: [work.karmada.io], resources: [works], verbs: [get, list, watch, patch]}
+  - {apiGroups: [work.karmada.io], resources: [resourcebindings, clusterresourcebindings], verbs: [get, list, patch]}
+  # RBAC cannot limit create to a name.
+  - {apiGroups: [config.karmada.io], resources: [resourceinterpreterwebhookconfigurations], verbs: [create]}
+  - apiGroups: [config.karmada.io]
+    resources: [resourceinterpreterwebhookconfigurations]
+    resourceNames: [holdfast]
+    verbs: [get, list, watch, update, delete]
+  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations], verbs: [create]}
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    resourceNames: [holdfast]
+    verbs: [get, list, watch, update, delete]
+  - {apiGroups: [""], resources: [events], verbs: [create, list, delete]}
+  # To see that a cluster is being removed.
+  - {apiGroups: [""], resources: [namespaces], verbs: [get]}
+  - {apiGroups: [cluster.karmada.io], resources: [clusters], verbs: [get]}
+  # To read the pause on a live template. Add every other kind that you pause or opt in.
+  # Secrets are left out, because the members' credentials are among them.
+  - {apiGroups: [""], resources: [configmaps, services, serviceaccounts, persistentvolumeclaims], verbs: [get, list]}
+  - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [get, list]}
+  - {apiGroups: [batch], resources: [jobs, cronjobs], verbs: [get, list]}
+  - {apiGroups: [networking.k8s.io], resources: [ingresses, networkpolicies], verbs: [get, list]}
+  - {apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings, clusterroles, clusterrolebindings], verbs: [get, list]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: holdfast}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: holdfast}
+subjects: [{kind: ServiceAccount, name: holdfast, namespace: karmada-system}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: holdfast, namespace: karmada-system}
+rules:
+  - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch, create, update, delete]}
+  - {apiGroups: [""], resources: [secrets], verbs: [create]}
+  - {apiGroups: [""], resources: [secrets], resourceNames: [holdfast-ca], verbs: [get, list, watch, update, delete]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [holdfast], verbs: [get, update, delete]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: holdfast, namespace: karmada-system}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: holdfast}
+subjects: [{kind: ServiceAccount, name: holdfast, namespace: karmada-system}]
+---
+apiVersion: v1
+kind: Secret
+type: kubernetes.io/service-account-token
+metadata:
+  name: holdfast-token
+  namespace: karmada-system
+  annotations: {kubernetes.io/service-account.name: holdfast}

@@ -1,0 +1,210 @@
+// Package doctor checks an installation, and says how to repair it. It changes nothing.
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"holdfast.dev/holdfast/internal/fleet"
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+// A Verdict is the result of a check.
+type Verdict string
+
+// The verdicts.
+const (
+	OK      Verdict = "ok"
+	Failed  Verdict = "FAILED"
+	Unknown Verdict = "unknown"
+)
+
+// A Finding is one line of the report.
+type Finding struct {
+	Check   string  `json:"check"`
+	Verdict Verdict `json:"verdict"`
+	Detail  string  `json:"detail"`
+	Remedy  string  `json:"remedy,omitempty"`
+}
+
+type doctor struct {
+	client    *karmada.Client
+	namespace string
+	// webhook is Holdfast's, once the registration has been found.
+	webhook *karmada.InterpreterWebhook
+}
+
+// Run makes every check. One that cannot be made is reported as unknown, and hides no other.
+func Run(ctx context.Context, client *karmada.Client, namespace string) []Finding {
+	d := &doctor{client: client, namespace: namespace}
+	var findings []Finding
+	for _, check := range []struct {
+		name              string
+		run               func(context.Context) (Finding, error)
+		needsRegistration bool
+	}{
+		{"version", d.version, false},
+		{"registration", d.registration, false},
+		{"certificate", d.certificate, true},
+		{"admission", d.admission, true},
+		{"shadowing", d.shadowing, true},
+		{"pull-mode", d.pullMode, true},
+		{"scripts", d.scripts, false},
+		{"works", d.works, false},
+	} {
+		finding := Finding{Verdict: Unknown, Detail: "Holdfast is not registered"}
+		if d.webhook != nil || !check.needsRegistration {
+			var err error
+			if finding, err = check.run(ctx); err != nil {
+				finding = Finding{Verdict: Unknown, Detail: err.Error()}
+			}
+		}
+		finding.Check = check.name
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+// judge fails if there is any culprit.
+func judge(culprits []string, good, bad, remedy string) Finding {
+	if len(culprits) == 0 {
+		return Finding{Verdict: OK, Detail: good}
+	}
+	return Finding{Verdict: Failed, Detail: bad + ": " + fleet.Summary(culprits, 5), Remedy: remedy}
+}
+
+// version goes by the fields that releases added to bindings. Karmada's API server reports only
+// the version of Kubernetes.
+func (d *doctor) version(ctx context.Context) (Finding, error) {
+	crds := schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
+	crd, err := karmada.Get[tree.Value](ctx, d.client, karmada.Ref{Resource: crds, Name: karmada.Bindings.GroupResource().String()})
+	if err != nil {
+		return Finding{}, err
+	}
+	var fields tree.Value
+	for _, version := range crd.Get("spec", "versions").Items() {
+		if version.Get("name").Text() == karmada.Bindings.Version {
+			fields = version.Get("schema", "openAPIV3Schema", "properties", "spec", "properties")
+		}
+	}
+	const remedy = "Holdfast needs Karmada 1.14.3 or later, agents included; see the image of karmada-controller-manager"
+	switch {
+	case fields.Get("workloadAffinityGroups").Exists():
+		return Finding{Verdict: OK, Detail: "Karmada's API is that of 1.17 or later"}, nil
+	case fields.Get("components").Exists():
+		return Finding{Verdict: OK, Detail: "Karmada's API is that of 1.15 or 1.16"}, nil
+	case fields.Get("schedulePriority").Exists():
+		return Finding{Verdict: Unknown, Detail: "Karmada's API is that of 1.13 or 1.14", Remedy: remedy}, nil
+	case fields.Get("clusters").Exists():
+		return Finding{Verdict: Failed, Detail: "Karmada's API is that of 1.12 or earlier", Remedy: remedy}, nil
+	default:
+		return Finding{Verdict: Unknown, Detail: "Karmada's API does not tell its version", Remedy: remedy}, nil
+	}
+}
+
+func (d *doctor) registration(ctx context.Context) (Finding, error) {
+	var missing []string
+	for _, resource := range karmada.Configurations {
+		ref := karmada.Ref{Resource: resource, Name: karmada.Name}
+		stored, err := karmada.Find[karmada.Configuration[karmada.InterpreterWebhook]](ctx, d.client, ref)
+		switch {
+		case err != nil:
+			return Finding{}, err
+		case stored == nil || len(stored.Webhooks) == 0 || stored.Webhooks[0].ClientConfig.URL == nil:
+			missing = append(missing, ref.String())
+		case resource == karmada.InterpreterWebhooks:
+			d.webhook = &stored.Webhooks[0]
+		}
+	}
+	good := ""
+	if d.webhook != nil {
+		good = "Karmada asks " + *d.webhook.ClientConfig.URL
+	}
+	return judge(missing, good, "missing or empty", "start the server with --karmada-kubeconfig and --url, or restart it, and read its log"), nil
+}
+
+// overlap returns the operations and kinds that both Holdfast and another webhook are registered for.
+func (d *doctor) overlap(other karmada.InterpreterWebhook) (shared []string) {
+	for _, own := range d.webhook.Rules {
+		for _, operation := range own.Operations {
+			for _, name := range own.Kinds {
+				if kind := kindOf(own, name); other.Answers(operation, kind) {
+					shared = append(shared, operation+" of "+name)
+				}
+			}
+		}
+	}
+	return shared
+}
+
+func kindOf(rule karmada.InterpreterRule, name string) schema.GroupVersionKind {
+	return schema.GroupVersionKind{Group: strings.Join(rule.APIGroups, ""), Version: strings.Join(rule.APIVersions, ""), Kind: name}
+}
+
+func (d *doctor) shadowing(ctx context.Context) (Finding, error) {
+	var shadows []string
+	err := karmada.List(ctx, d.client, karmada.Query{Resource: karmada.Customizations}, func(c *tree.Value) error {
+		kind := schema.FromAPIVersionAndKind(c.Get("spec", "target", "apiVersion").Text(), c.Get("spec", "target", "kind").Text())
+		for _, op := range [][2]string{{"retention", "Retain"}, {"statusReflection", "InterpretStatus"}} {
+			if c.Get("spec", "customizations", op[0], "luaScript").Text() != "" && d.webhook.Answers(op[1], kind) {
+				shadows = append(shadows, fmt.Sprintf("customization %s (%s of %s)", c.Get("metadata", "name").Text(), op[1], kind.Kind))
+			}
+		}
+		return nil
+	})
+	if err != nil && !apierrors.IsNotFound(err) {
+		return Finding{}, err
+	}
+	err = karmada.List(ctx, d.client, karmada.Query{Resource: karmada.InterpreterWebhooks}, func(c *karmada.Configuration[karmada.InterpreterWebhook]) error {
+		for _, other := range c.Webhooks {
+			// Karmada sorts webhooks by CONFIGURATION/NAME, and asks the first.
+			if shared := d.overlap(other); c.Name+"/"+other.Name < karmada.Name+"/"+d.webhook.Name && shared != nil {
+				shadows = append(shadows, fmt.Sprintf("webhook %s (%s)", c.Name, strings.Join(shared, ", ")))
+			}
+		}
+		return nil
+	})
+	return judge(shadows, "nothing else answers for Holdfast's kinds", "Karmada asks these and not Holdfast",
+		"remove that operation from them; a retention script runs unchanged as a Holdfast script"), err
+}
+
+func (d *doctor) scripts(ctx context.Context) (Finding, error) {
+	loads, err := fleet.Scripts(ctx, d.client, d.namespace)
+	var broken []string
+	for _, load := range loads {
+		if load.Err != nil {
+			broken = append(broken, strings.ReplaceAll(load.Err.Error(), "\n", "; "))
+		}
+	}
+	return judge(broken, fmt.Sprintf("%d in %s, none broken", len(loads), d.namespace), "broken", "repair them; holdfast try --script runs one offline"), err
+}
+
+func (d *doctor) works(ctx context.Context) (Finding, error) {
+	var unprotected []string
+	optedIn := 0
+	_, err := fleet.Copies(ctx, d.client, "", func(c *fleet.Copy) bool {
+		stamped, err := interpreter.Stamp(c.Manifest)
+		_, needsBase := stamped.Annotation(interpreter.AnnotationBase)
+		_, hasFields := c.Manifest.Annotation(interpreter.AnnotationRetainFields)
+		_, hasBase := c.Manifest.Annotation(interpreter.AnnotationBase)
+		switch where := c.Manifest.String() + " in " + c.Cluster(); {
+		case err != nil:
+			unprotected = append(unprotected, err.Error())
+		case needsBase && !hasBase:
+			unprotected = append(unprotected, where+" has no base")
+		case (needsBase || hasFields) && d.webhook != nil && !d.webhook.Answers("Retain", c.Manifest.GroupVersionKind()):
+			unprotected = append(unprotected, where+" is of a kind that --kinds lacks")
+		case needsBase || hasFields:
+			optedIn++
+		}
+		return false
+	})
+	return judge(unprotected, fmt.Sprintf("%d opted in, all in order", optedIn), "opted in, but not in order",
+		"correct the annotation or --kinds; a server stamps Works without a base when it starts"), err
+}

@@ -1,0 +1,92 @@
+package fleet
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+// An Edit is one key or field in which a copy differs from its manifest.
+type Edit struct {
+	Path             []string
+	Template, Member tree.Value
+}
+
+// Name returns the key of the data, or else a JSON pointer.
+func (e Edit) Name() string {
+	if e.isData() {
+		return e.Path[1]
+	}
+	return tree.Pointer(e.Path)
+}
+
+func (e Edit) isData() bool {
+	return len(e.Path) == 2 && (e.Path[0] == "data" || e.Path[0] == "binaryData")
+}
+
+// Edits compares a fetched copy with its manifest. Outside the data, a field that only the member has
+// counts only if it is retained: a member's API server and controllers add fields of their own.
+func (c *Copy) Edits() []Edit {
+	edits := map[string]Edit{}
+	add := func(path ...string) {
+		if template, member := c.Manifest.Get(path...), c.Member.Get(path...); !template.Equal(member) {
+			edits[tree.Pointer(path)] = Edit{slices.Clone(path), template, member}
+		}
+	}
+	isToken := c.Manifest.Get("type").Text() == "kubernetes.io/service-account-token"
+	for field, value := range c.Manifest.Get().WithFields(maps.Collect(c.Member.Get().Fields())).Fields() {
+		switch {
+		case field == "metadata" || field == "status" || field == "stringData" || isToken:
+		case field == "data" || field == "binaryData":
+			for key := range value.WithFields(maps.Collect(c.Manifest.Get(field).Fields())).Fields() {
+				add(field, key)
+			}
+		default:
+			compare(c.Manifest.Get(field), c.Member.Get(field), []string{field}, add)
+		}
+	}
+	var sorted []Edit
+	for _, pointer := range slices.Sorted(maps.Keys(edits)) {
+		// What lies within another edit is part of it.
+		if !slices.ContainsFunc(sorted[max(len(sorted)-8, 0):], func(e Edit) bool { return isPrefix(e.Path, edits[pointer].Path) }) {
+			sorted = append(sorted, edits[pointer])
+		}
+	}
+	return sorted
+}
+
+func isPrefix(prefix, path []string) bool {
+	return len(prefix) <= len(path) && slices.Equal(prefix, path[:len(prefix)])
+}
+
+// compare calls found for each field of template that member has otherwise.
+func compare(template, member tree.Value, path []string, found func(...string)) {
+	switch kind := template.Kind(); {
+	case kind == tree.Absent || kind == tree.Null:
+	case kind == tree.Map && (member.Kind() == tree.Map || template.Len() == 0):
+		for name, value := range template.Fields() {
+			compare(value, member.Get(name), append(path, name), found)
+		}
+	case kind == tree.List && template.Len() == member.Len():
+		members := member.Items()
+		for i, item := range template.Items() {
+			if i < len(members) {
+				compare(item, members[i], append(path, strconv.Itoa(i)), found)
+			}
+		}
+	default:
+		found(path...)
+	}
+}
+
+// Summary joins the first few items, and counts the rest.
+func Summary(items []string, few int) string {
+	if len(items) > few {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:few], ", "), len(items)-few)
+	}
+	return strings.Join(items, ", ")
+}

@@ -1,0 +1,121 @@
+// Package fleet reads and steers edits and pauses across the clusters of a Karmada.
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
+	"holdfast.dev/holdfast/lua"
+)
+
+// Progress is told how far long work has come. Total is zero if it is not known.
+type Progress func(what string, done, total int)
+
+// A Copy is one object in one cluster.
+type Copy struct {
+	Work     *karmada.Work
+	Manifest interpreter.Object
+	// Member is what the cluster has, once Fetch has run, unless there is an Err.
+	Member interpreter.Object
+	Err    error
+}
+
+// Cluster returns the member's name.
+func (c *Copy) Cluster() string { return karmada.ClusterOf(c.Work.Namespace) }
+
+// Missing reports whether the cluster has answered that it has no such object.
+func (c *Copy) Missing() bool {
+	status, isStatus := errors.AsType[*apierrors.StatusError](c.Err)
+	return apierrors.IsNotFound(c.Err) && isStatus && status.ErrStatus.Details != nil &&
+		status.ErrStatus.Details.Name == c.Manifest.Name() && status.ErrStatus.Details.Group != karmada.Clusters.Group &&
+		!apierrors.IsUnexpectedServerError(c.Err)
+}
+
+// Status returns what the copy last reported through Karmada.
+func (c *Copy) Status() karmada.CopyStatus {
+	if len(c.Work.Status.ManifestStatuses) == 0 {
+		return karmada.CopyStatus{}
+	}
+	return c.Work.Status.ManifestStatuses[0].Status
+}
+
+// Copies returns the Works that a label selector and keep select, without their members' copies.
+func Copies(ctx context.Context, client *karmada.Client, selector string, keep func(*Copy) bool) ([]*Copy, error) {
+	var copies []*Copy
+	err := karmada.List(ctx, client, karmada.Query{Resource: karmada.Works, LabelSelector: selector, PageSize: 250}, func(listed *karmada.Work) error {
+		work := *listed // Or the whole page would stay in memory.
+		manifest, err := work.Manifest()
+		if c := (&Copy{Work: &work, Manifest: manifest}); err == nil && work.DeletionTimestamp == nil && keep(c) {
+			copies = append(copies, c)
+		}
+		return nil
+	})
+	return copies, err
+}
+
+// Fetch reads the copies from their clusters, in parallel. A cluster that does not answer in time is
+// not asked again.
+func Fetch(ctx context.Context, client *karmada.Client, copies []*Copy, progress Progress) {
+	const parallel, patience = 16, 10 * time.Second
+	var group errgroup.Group
+	group.SetLimit(parallel)
+	var mutex sync.Mutex
+	silent, done := map[string]error{}, 0
+	for _, c := range copies {
+		group.Go(func() error {
+			ctx, cancel := context.WithTimeout(ctx, patience)
+			defer cancel()
+			mutex.Lock()
+			c.Err = silent[c.Cluster()]
+			mutex.Unlock()
+			if c.Err == nil {
+				c.Member, c.Err = read(ctx, client, c)
+			}
+			mutex.Lock()
+			defer mutex.Unlock()
+			if ctx.Err() != nil {
+				c.Err = fmt.Errorf("no answer within %s", patience)
+				silent[c.Cluster()] = c.Err
+			}
+			done++
+			progress("copies read", done, len(copies))
+			return nil
+		})
+	}
+	_ = group.Wait() // Errors are with their copies.
+}
+
+func read(ctx context.Context, client *karmada.Client, c *Copy) (interpreter.Object, error) {
+	ref, err := client.RefOf(karmada.TemplateOf(c.Manifest))
+	if err != nil {
+		return interpreter.Object{}, err
+	}
+	value, err := karmada.Get[tree.Value](ctx, client.Member(c.Cluster()), ref)
+	if err != nil {
+		return interpreter.Object{}, err
+	}
+	return interpreter.NewObject(*value)
+}
+
+// Scripts compiles the script ConfigMaps in a namespace, as a server would.
+func Scripts(ctx context.Context, client *karmada.Client, namespace string) ([]lua.Load, error) {
+	var sources []lua.Source
+	err := karmada.List(ctx, client, karmada.Query{Resource: karmada.ConfigMaps, Namespace: namespace, LabelSelector: lua.Label}, func(item *tree.Value) error {
+		configMap, err := interpreter.NewObject(karmada.AsConfigMap(*item))
+		if err == nil && lua.IsScript(configMap) {
+			sources = append(sources, lua.FromConfigMap(configMap))
+		}
+		return err
+	})
+	return lua.NewSet(lua.Options{Logger: slog.New(slog.DiscardHandler)}).Replace(ctx, sources), err
+}

@@ -1,0 +1,130 @@
+package uninstall
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"holdfast.dev/holdfast/internal/fleet"
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+// Run carries out the plan. It can be run again after a failure.
+func (p *Plan) Run(ctx context.Context, progress fleet.Progress) error {
+	// A replica may have been in the middle of a write, so this goes on until nothing has come back.
+	// Each wait also lets the API server and Karmada forget the registration.
+	for round := 0; len(p.Objects) > 0; round++ {
+		if round == 10 {
+			return fmt.Errorf("%s keeps coming back; is a server starting again and again?", p.Objects[0])
+		}
+		for _, ref := range p.Objects {
+			if err := p.client.Delete(ctx, ref); err != nil {
+				return err
+			}
+		}
+		time.Sleep(1500 * time.Millisecond)
+		if err := p.findObjects(ctx); err != nil {
+			return err
+		}
+	}
+	return errors.Join(p.releaseWorks(ctx, progress), p.deleteEvents(ctx))
+}
+
+// releaseWorks has Karmada write the marked Works anew, and only then takes off what is left: a held
+// Work that was simply let go would deliver a state from the middle of its pause.
+func (p *Plan) releaseWorks(ctx context.Context, progress fleet.Progress) error {
+	copies, err := fleet.Copies(ctx, p.client, "", isMarked)
+	if err != nil {
+		return err
+	}
+	bindings := map[karmada.Ref]*karmada.Binding{}
+	for i, c := range copies {
+		ref := karmada.BindingOf(c.Work.Annotations)
+		if _, woken := bindings[ref]; !woken && ref.Name != "" {
+			if bindings[ref], err = p.wake(ctx, ref); err != nil {
+				return err
+			}
+		}
+		progress("Works handed back to Karmada", i+1, len(copies))
+	}
+	const patience = 10 * time.Second // It starts again with each Work that Karmada gets to.
+	deadline := time.Now().Add(patience)
+	for i, c := range copies {
+		binding := bindings[karmada.BindingOf(c.Work.Annotations)]
+		if c.Work.Annotations[karmada.AnnotationHeld] != "" && binding != nil && p.awaitRewrite(ctx, c.Work, deadline) {
+			deadline = time.Now().Add(patience)
+		}
+		if err := karmada.RetryRace(func() error { return p.unmark(ctx, c.Work.Ref(), binding) }); err != nil && !apierrors.IsNotFound(err) {
+			return err
+		}
+		progress("Works cleaned", i+1, len(copies))
+	}
+	return nil
+}
+
+func (p *Plan) wake(ctx context.Context, ref karmada.Ref) (binding *karmada.Binding, err error) {
+	err = karmada.RetryRace(func() error {
+		if binding, err = karmada.Find[karmada.Binding](ctx, p.client, ref); binding == nil {
+			return err
+		}
+		if binding.Pinned() != nil {
+			return p.client.Pin(ctx, binding, nil, false)
+		}
+		return p.client.Wake(ctx, binding)
+	})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	return binding, err
+}
+
+// awaitRewrite reports whether Karmada has written or deleted a held Work, or has no need to.
+func (p *Plan) awaitRewrite(ctx context.Context, work *karmada.Work, deadline time.Time) bool {
+	if !karmada.ParseHold(work.Annotations[karmada.AnnotationHeld]).Waiting {
+		return true
+	}
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	return nil == wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+		now, err := karmada.Find[metav1.PartialObjectMetadata](ctx, p.client, work.Ref())
+		return now == nil || now.Generation != work.Generation, err
+	})
+}
+
+func (p *Plan) unmark(ctx context.Context, ref karmada.Ref, binding *karmada.Binding) error {
+	work, err := karmada.Get[karmada.Work](ctx, p.client, ref)
+	if err != nil {
+		return err
+	}
+	patch := tree.Value{}.With(tree.NewString(work.ResourceVersion), "metadata", "resourceVersion").
+		With(tree.NewNull(), "metadata", "labels", karmada.LabelHeld).
+		With(tree.NewNull(), "metadata", "annotations", karmada.AnnotationHeld).
+		With(tree.NewNull(), "metadata", "annotations", karmada.AnnotationRemovalHeld)
+	cluster := karmada.ClusterOf(work.Namespace)
+	if work.Annotations[karmada.AnnotationHeld] != "" && (binding == nil || !binding.Spec.Suspension.Covers(cluster)) {
+		patch = patch.With(tree.NewBool(false), "spec", "suspendDispatching")
+	}
+	manifests := work.Spec.Workload.Manifests
+	for i, value := range manifests {
+		if manifest, err := interpreter.NewObject(value); err == nil && has(manifest, interpreter.AnnotationBase) {
+			manifests[i] = interpreter.Unstamp(manifest).Get()
+			patch = patch.With(tree.NewList(manifests...), "spec", "workload", "manifests")
+		}
+	}
+	_, err = p.client.Patch(ctx, ref, patch)
+	return err
+}
+
+func (p *Plan) deleteEvents(ctx context.Context) error {
+	query := karmada.Query{Resource: karmada.Events, LabelSelector: karmada.OwnSelector, MetadataOnly: true}
+	return karmada.List(ctx, p.client, query, func(event *metav1.PartialObjectMetadata) error {
+		return p.client.Delete(ctx, karmada.Ref{Resource: karmada.Events, Namespace: event.Namespace, Name: event.Name})
+	})
+}

@@ -1,0 +1,148 @@
+// Package uninstall removes from Karmada all that Holdfast has made there.
+package uninstall
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"holdfast.dev/holdfast/internal/fleet"
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
+	"holdfast.dev/holdfast/lua"
+)
+
+// A Plan is what an uninstall would do.
+type Plan struct {
+	client    *karmada.Client
+	namespace string
+	// Losses are the edits that Karmada would overwrite, and the pauses that would end.
+	Losses []Loss
+	// Objects would be deleted, and Scripts, which are the user's, would stay.
+	Objects, Scripts []karmada.Ref
+	// Works is the number of Works that would be written again, without Holdfast's marks.
+	Works int
+}
+
+// A Loss is something that only Holdfast keeps, in one cluster.
+type Loss struct {
+	Object, Cluster, What string
+}
+
+// Survey changes nothing.
+func Survey(ctx context.Context, client *karmada.Client, namespace string, progress fleet.Progress) (*Plan, error) {
+	p := &Plan{client: client, namespace: namespace}
+	if err := p.findObjects(ctx); err != nil {
+		return nil, err
+	}
+	scripts, err := fleet.Scripts(ctx, client, namespace)
+	if err != nil {
+		return nil, err
+	}
+	isRegistered := slices.Contains(p.Objects, karmada.Ref{Resource: karmada.InterpreterWebhooks, Name: karmada.Name})
+	copies, err := fleet.Copies(ctx, client, "", func(c *fleet.Copy) bool {
+		if isMarked(c) {
+			p.Works++
+		}
+		hold := karmada.ParseHold(c.Work.Annotations[karmada.AnnotationHeld])
+		if hold != nil || c.Work.Annotations[karmada.AnnotationRemovalHeld] != "" {
+			p.lose(c, "paused; what waits would be delivered")
+		}
+		return isRegistered && (hold == nil || !hold.New) && mayHaveEdits(c, scripts)
+	})
+	if err != nil {
+		return nil, err
+	}
+	fleet.Fetch(ctx, client, copies, progress)
+	for _, c := range copies {
+		if what := editsOf(c); what != "" {
+			p.lose(c, what)
+		}
+	}
+	slices.SortStableFunc(p.Losses, func(a, b Loss) int { return strings.Compare(a.Object+" "+a.Cluster, b.Object+" "+b.Cluster) })
+	return p, nil
+}
+
+func (p *Plan) lose(c *fleet.Copy, what string) {
+	p.Losses = append(p.Losses, Loss{c.Manifest.String(), c.Cluster(), what})
+}
+
+func isMarked(c *fleet.Copy) bool {
+	return c.Work.Annotations[karmada.AnnotationHeld] != "" || c.Work.Annotations[karmada.AnnotationRemovalHeld] != "" ||
+		has(c.Manifest, interpreter.AnnotationBase)
+}
+
+func has(o interpreter.Object, annotations ...string) bool {
+	return slices.ContainsFunc(annotations, func(key string) bool { return o.Get("metadata", "annotations", key).Exists() })
+}
+
+func mayHaveEdits(c *fleet.Copy, scripts []lua.Load) bool {
+	retain, set := c.Manifest.Annotation(interpreter.AnnotationRetain)
+	return c.Status().Tracked || set && !strings.EqualFold(strings.TrimSpace(retain), "false") ||
+		has(c.Manifest, interpreter.AnnotationRetainFields, interpreter.AnnotationScript) ||
+		slices.ContainsFunc(scripts, func(load lua.Load) bool { return load.Affects(c.Manifest) })
+}
+
+// editsOf prefers the copy itself to its last report, and assumes the worst where it has neither.
+func editsOf(c *fleet.Copy) string {
+	var keys []string
+	switch status := c.Status(); {
+	case c.Err == nil:
+		for _, edit := range c.Edits() {
+			keys = append(keys, edit.Name())
+		}
+	case c.Missing():
+	case status.Tracked:
+		if keys = slices.Concat(status.Changed, status.Added, status.Deleted); status.Omitted > 0 {
+			keys = append(keys, "more")
+		}
+	default:
+		return fmt.Sprintf("may have edits; the copy cannot be read: %.200s", c.Err)
+	}
+	if len(keys) == 0 {
+		return ""
+	}
+	return "edits would be overwritten: " + fleet.Summary(keys, 5)
+}
+
+// findObjects puts the installation's ConfigMap first, as its deletion retires the replicas.
+func (p *Plan) findObjects(ctx context.Context) error {
+	p.Objects, p.Scripts = nil, nil
+	named := []karmada.Ref{p.installation()}
+	for _, resource := range karmada.Configurations {
+		named = append(named, karmada.Ref{Resource: resource, Name: karmada.Name})
+	}
+	named = append(named,
+		karmada.Ref{Resource: karmada.Secrets, Namespace: p.namespace, Name: karmada.CASecret},
+		karmada.Ref{Resource: karmada.Leases, Namespace: p.namespace, Name: karmada.Name})
+	for _, ref := range named {
+		object, err := karmada.Find[tree.Value](ctx, p.client, ref)
+		if err != nil {
+			return err
+		}
+		if object != nil {
+			p.Objects = append(p.Objects, ref)
+		}
+		// The registration says where its server keeps the rest.
+		if ref.Resource == karmada.ValidatingWebhooks && object != nil {
+			if used := karmada.NamespaceOf(*object); used != "" && used != p.namespace {
+				return fmt.Errorf("Holdfast keeps its objects in the namespace %s, not %s; pass --namespace %[1]s", used, p.namespace)
+			}
+		}
+	}
+	return karmada.List(ctx, p.client, karmada.Query{Resource: karmada.ConfigMaps, Namespace: p.namespace, LabelSelector: lua.Label}, func(item *tree.Value) error {
+		ref := karmada.Ref{Resource: karmada.ConfigMaps, Namespace: p.namespace, Name: item.Get("metadata", "name").Text()}
+		if karmada.IsUntouchedDefault(*item) {
+			p.Objects = append(p.Objects, ref)
+		} else {
+			p.Scripts = append(p.Scripts, ref)
+		}
+		return nil
+	})
+}
+
+func (p *Plan) installation() karmada.Ref {
+	return karmada.Ref{Resource: karmada.ConfigMaps, Namespace: p.namespace, Name: karmada.Installation}
+}

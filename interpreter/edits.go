@@ -1,0 +1,68 @@
+package interpreter
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Edits say how a member's copy differs from its base. They name keys, and hold no values.
+type Edits struct {
+	// Tracked is set if the copy has a base. Without one, nothing else is known.
+	Tracked bool     `json:"tracked,omitempty"`
+	Changed []string `json:"changed,omitempty"`
+	Added   []string `json:"added,omitempty"`
+	Deleted []string `json:"deleted,omitempty"`
+	// Omitted counts the edited keys that are not named.
+	Omitted int `json:"omitted,omitempty"`
+
+	Conflicts        []Conflict `json:"conflicts,omitempty"`
+	OmittedConflicts int        `json:"omittedConflicts,omitempty"`
+}
+
+// Count returns the number of edited keys.
+func (e Edits) Count() int { return len(e.Changed) + len(e.Added) + len(e.Deleted) + e.Omitted }
+
+// maxNames keeps the statuses of 200 clusters, which share one binding, well under etcd's limit.
+const maxNames = 2 << 10
+
+// Inspect returns a copy's edits. The same copy always gives the same result, of bounded size.
+func Inspect(member Object) (Edits, error) {
+	b := readBase(member)
+	if b == nil || !hasData(member) {
+		return Edits{}, nil
+	}
+	data, err := readData(member)
+	if err != nil {
+		return Edits{}, fmt.Errorf("%s: %w", member, err)
+	}
+	edits, room, inBase := Edits{Tracked: true}, maxNames, 0
+	name := func(list *[]string, key string) {
+		if room -= len(key) + len(`"",`); room >= 0 && key != "" {
+			*list = append(*list, key)
+		} else {
+			edits.Omitted++
+		}
+	}
+	for _, d := range data {
+		if b.Find(d.key) == nil {
+			name(&edits.Added, d.key)
+		} else if inBase++; !d.asIn(b, d.key) {
+			name(&edits.Changed, d.key)
+		}
+	}
+	for i, deleted := 0, len(b.Entries)-inBase; deleted > 0 && i < len(b.Entries); i++ {
+		if key := b.Entries[i].Name; !data.has(key) { // A base without names gives none.
+			name(&edits.Deleted, key)
+			deleted--
+		}
+	}
+	conflicts := readConflicts(member).within(maxNames)
+	edits.Conflicts, edits.OmittedConflicts = conflicts.Conflicts, conflicts.Omitted
+	return edits, nil
+}
+
+func (s dataSet) has(key string) bool {
+	_, found := slices.BinarySearchFunc(s, key, func(d datum, key string) int { return strings.Compare(d.key, key) })
+	return found
+}
