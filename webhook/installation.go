@@ -2,8 +2,9 @@ package webhook
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -59,32 +60,40 @@ func (l *link) install(ctx context.Context) error {
 			return err
 		}
 		if record == nil {
+			// A first install stops at a mistake. Later, that would also keep Pods that worked from restarting.
+			if i := slices.IndexFunc(sources, func(s lua.Source) bool { return s.Mistake != "" }); i >= 0 {
+				return fmt.Errorf("--default-scripts-dir: %s", sources[i].Mistake)
+			}
 			record = &corev1.ConfigMap{ObjectMeta: karmada.OwnMeta(ref.Namespace, ref.Name)}
 			record.Annotations = map[string]string{karmada.AnnotationFormat: "1"}
 			if err := karmada.Create(ctx, l.client, ref, record); err != nil {
 				return err
 			}
 		}
-		if l.installation = record.UID; l.DefaultScriptsDir == "" {
-			return nil
+		l.installation = record.UID
+		delivered := strings.Fields(record.Data[keyDefaults])
+		if l.DefaultScriptsDir != "" {
+			if delivered, err = defaults.Deliver(ctx, l.client, l.Namespace, sources, delivered, l.log); err != nil {
+				return err
+			}
 		}
-		delivered, err := defaults.Deliver(ctx, l.client, l.Namespace, sources, strings.Fields(record.Data[keyDefaults]), l.log)
-		if err != nil {
-			return err
+		record.Data = map[string]string{
+			keyDefaults: strings.Join(delivered, "\n"), karmada.KeyOtherHooks: strconv.FormatBool(l.ScriptsDir != "" || len(l.Hooks) > 0),
 		}
-		record.Data = map[string]string{keyDefaults: strings.Join(delivered, "\n")}
 		return karmada.Update(ctx, l.client, ref, record)
 	})
 }
 
-// defaultScripts refuses a bad script, so that a rolling upgrade stops before it has changed anything.
+// defaultScripts sets the Mistake of each script that admission would refuse.
 func (l *link) defaultScripts(ctx context.Context) ([]lua.Source, error) {
 	if l.DefaultScriptsDir == "" {
 		return nil, nil
 	}
 	sources, err := objectfile.Scripts(l.DefaultScriptsDir)
-	for _, source := range sources {
-		err = errors.Join(err, l.checkScript(ctx, source))
+	for i := range sources {
+		if mistake := l.checkScript(ctx, sources[i]); mistake != nil {
+			sources[i].Mistake = mistake.Error()
+		}
 	}
 	return sources, err
 }

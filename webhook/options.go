@@ -26,6 +26,8 @@ type Options struct {
 	// CertDir holds tls.crt, tls.key and ca.crt, which are made if it has none. Without it the
 	// authority lives in a Secret on Karmada or, if the server stands alone, in memory.
 	CertDir string
+	// CertHosts are more names or addresses for the certificates that the server makes.
+	CertHosts []string
 	// CALifetime and CertLifetime apply to what is made from the Secret.
 	CALifetime, CertLifetime time.Duration
 
@@ -126,7 +128,7 @@ func (o *Options) urlHost() string {
 // hosts returns what a certificate must cover.
 func (o *Options) hosts() []string {
 	listening, _, _ := net.SplitHostPort(o.Listen)
-	hosts := []string{"localhost", "127.0.0.1", "::1", o.urlHost(), listening}
+	hosts := append([]string{"localhost", "127.0.0.1", "::1", o.urlHost(), listening}, o.CertHosts...)
 	hosts = slices.DeleteFunc(hosts, func(host string) bool { return host == "" || net.ParseIP(host).IsUnspecified() })
 	slices.Sort(hosts)
 	return slices.Compact(hosts)

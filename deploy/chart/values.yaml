@@ -51,6 +51,7 @@ tolerations: []
 affinity: {}
 
 service:
+  # NodePort or LoadBalancer adds the Service NAME-external, with the annotations and without the metrics.
   type: ClusterIP
   port: 443
   # Only for the type NodePort; 0 lets the cluster choose.

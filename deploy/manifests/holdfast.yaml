@@ -34,17 +34,12 @@ metadata:
     app.kubernetes.io/name: holdfast
     app.kubernetes.io/instance: "holdfast"
 spec:
-  type: ClusterIP
   selector:
     app.kubernetes.io/name: holdfast
     app.kubernetes.io/instance: "holdfast"
   ports:
-    - name: https
-      port: 443
-      targetPort: https
-    - name: metrics
-      port: 8080
-      targetPort: metrics
+    - {name: https, port: 443, targetPort: https}
+    - {name: metrics, port: 8080, targetPort: metrics}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -116,6 +111,7 @@ spec:
             - --ops-listen=:8080
             - --karmada-kubeconfig=/etc/holdfast/karmada/kubeconfig
             - "--url=https://holdfast.karmada-system.svc:443"
+            - --cert-hosts=holdfast.karmada-system.svc
             - --namespace=karmada-system
             - --kinds=v1/ConfigMap
             - --default-scripts-dir=/etc/holdfast/scripts

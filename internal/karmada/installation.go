@@ -21,6 +21,8 @@ const (
 	// Installation is the ConfigMap that exists for as long as Holdfast is installed. A server makes it
 	// only when it starts, and stops writing to Karmada when it goes.
 	Installation = "holdfast-installation"
+	// KeyOtherHooks is true in it if the server has hooks that cannot be seen on Karmada.
+	KeyOtherHooks = "other-hooks"
 
 	// LabelManagedBy is set to Name on all of them, and OwnSelector selects by it.
 	LabelManagedBy = "app.kubernetes.io/managed-by"

@@ -25,7 +25,7 @@ func (p *Plan) Run(ctx context.Context, progress fleet.Progress) error {
 			return fmt.Errorf("%s keeps coming back; is a server starting again and again?", p.Objects[0])
 		}
 		for _, ref := range p.Objects {
-			if err := p.client.Delete(ctx, ref); err != nil {
+			if err := p.client.DeleteVersion(ctx, ref, p.versions[ref]); err != nil && !apierrors.IsConflict(err) {
 				return err
 			}
 		}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"holdfast.dev/holdfast/internal/fleet"
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/interpreter"
@@ -24,6 +26,11 @@ type Plan struct {
 	Objects, Scripts []karmada.Ref
 	// Works is the number of Works that would be written again, without Holdfast's marks.
 	Works int
+
+	// versions are those in which default scripts were found untouched.
+	versions map[karmada.Ref]string
+	// otherHooks is set if any object of a registered kind may have edits, without a sign on it.
+	otherHooks bool
 }
 
 // A Loss is something that only Holdfast keeps, in one cluster.
@@ -41,7 +48,15 @@ func Survey(ctx context.Context, client *karmada.Client, namespace string, progr
 	if err != nil {
 		return nil, err
 	}
-	isRegistered := slices.Contains(p.Objects, karmada.Ref{Resource: karmada.InterpreterWebhooks, Name: karmada.Name})
+	registered, err := karmada.Find[karmada.Configuration[karmada.InterpreterWebhook]](ctx, client, karmada.Ref{Resource: karmada.InterpreterWebhooks, Name: karmada.Name})
+	if err != nil {
+		return nil, err
+	}
+	retains := func(c *fleet.Copy) bool {
+		return registered != nil && slices.ContainsFunc(registered.Webhooks, func(w karmada.InterpreterWebhook) bool {
+			return w.Answers("Retain", c.Manifest.GroupVersionKind())
+		})
+	}
 	copies, err := fleet.Copies(ctx, client, "", func(c *fleet.Copy) bool {
 		if isMarked(c) {
 			p.Works++
@@ -50,7 +65,7 @@ func Survey(ctx context.Context, client *karmada.Client, namespace string, progr
 		if hold != nil || c.Work.Annotations[karmada.AnnotationRemovalHeld] != "" {
 			p.lose(c, "paused; what waits would be delivered")
 		}
-		return isRegistered && (hold == nil || !hold.New) && mayHaveEdits(c, scripts)
+		return retains(c) && (hold == nil || !hold.New) && (p.otherHooks || mayHaveEdits(c, scripts))
 	})
 	if err != nil {
 		return nil, err
@@ -94,7 +109,10 @@ func editsOf(c *fleet.Copy) string {
 			keys = append(keys, edit.Name())
 		}
 	case c.Missing():
-	case status.Tracked:
+	// A cluster that cannot be reached may have been edited since it reported. One that the caller
+	// may not read has gone on reporting.
+	case status.Tracked && (apierrors.IsForbidden(c.Err) || apierrors.IsNotFound(c.Err)) &&
+		!has(c.Manifest, interpreter.AnnotationRetainFields, interpreter.AnnotationScript):
 		if keys = slices.Concat(status.Changed, status.Added, status.Deleted); status.Omitted > 0 {
 			keys = append(keys, "more")
 		}
@@ -109,7 +127,7 @@ func editsOf(c *fleet.Copy) string {
 
 // findObjects puts the installation's ConfigMap first, as its deletion retires the replicas.
 func (p *Plan) findObjects(ctx context.Context) error {
-	p.Objects, p.Scripts = nil, nil
+	p.Objects, p.Scripts, p.versions = nil, nil, map[karmada.Ref]string{}
 	named := []karmada.Ref{p.installation()}
 	for _, resource := range karmada.Configurations {
 		named = append(named, karmada.Ref{Resource: resource, Name: karmada.Name})
@@ -124,6 +142,7 @@ func (p *Plan) findObjects(ctx context.Context) error {
 		}
 		if object != nil {
 			p.Objects = append(p.Objects, ref)
+			p.otherHooks = p.otherHooks || ref == p.installation() && object.Get("data", karmada.KeyOtherHooks).Text() == "true"
 		}
 		// The registration says where its server keeps the rest.
 		if ref.Resource == karmada.ValidatingWebhooks && object != nil {
@@ -135,7 +154,7 @@ func (p *Plan) findObjects(ctx context.Context) error {
 	return karmada.List(ctx, p.client, karmada.Query{Resource: karmada.ConfigMaps, Namespace: p.namespace, LabelSelector: lua.Label}, func(item *tree.Value) error {
 		ref := karmada.Ref{Resource: karmada.ConfigMaps, Namespace: p.namespace, Name: item.Get("metadata", "name").Text()}
 		if karmada.IsUntouchedDefault(*item) {
-			p.Objects = append(p.Objects, ref)
+			p.Objects, p.versions[ref] = append(p.Objects, ref), item.Get("metadata", "resourceVersion").Text()
 		} else {
 			p.Scripts = append(p.Scripts, ref)
 		}

@@ -41,6 +41,7 @@ spec:
             - --ops-listen=:8080
             - --karmada-kubeconfig=/etc/holdfast/karmada/kubeconfig
             - {{ print "--url=" (include "holdfast.url" .) | quote }}
+            - --cert-hosts={{ include "holdfast.name" . }}.{{ .Release.Namespace }}.svc
             - --namespace={{ .Values.karmada.namespace }}
             - --kinds={{ join "," .Values.kinds }}
             - --default-scripts-dir=/etc/holdfast/scripts

@@ -143,7 +143,8 @@ func (m *Managed) chooseSigner(ctx context.Context) pair {
 	if !known {
 		m.publishedSince = map[string]time.Time{string(newest.cert.Raw): time.Now()}
 	}
-	if known && time.Since(since) >= m.settle() {
+	// A replica that starts in the old authority's last moments has no time to wait.
+	if known && time.Since(since) >= m.settle() || time.Until(m.authorities[current].cert.NotAfter) < 2*m.Interval() {
 		return newest
 	}
 	return m.authorities[current]

@@ -23,10 +23,15 @@ func Deliver(ctx context.Context, client *karmada.Client, namespace string, sour
 	var names []string
 	for _, source := range sources {
 		ref := karmada.Ref{Resource: karmada.ConfigMaps, Namespace: namespace, Name: source.Name}
-		if err := deliver(ctx, client, ref, source, slices.Contains(before, source.Name), log); err != nil {
+		wasDelivered := slices.Contains(before, source.Name)
+		if source.Mistake != "" {
+			log.Error("a default script has a mistake, and is not delivered", "script", source.Name, "error", source.Mistake)
+		} else if err := deliver(ctx, client, ref, source, wasDelivered, log); err != nil {
 			return nil, fmt.Errorf("default script %s: %w", source.Name, err)
 		}
-		names = append(names, source.Name)
+		if wasDelivered || source.Mistake == "" {
+			names = append(names, source.Name)
+		}
 	}
 	for _, name := range before {
 		if slices.Contains(names, name) {
