@@ -31,10 +31,18 @@ func (b Builtin) Retain(_ context.Context, request RetainRequest) (Retained, err
 	if err != nil {
 		return Retained{}, err
 	}
-	if p.mode == retainNothing && (!observed.hasAnnotation(AnnotationBase) || !hasData(desired)) {
-		return Retained{Object: Unstamp(desired)}, nil
+	var result Retained
+	if p.mode != retainNothing || observed.hasAnnotation(AnnotationBase) && hasData(desired) {
+		if result, err = retainData(p, desired, observed); err != nil {
+			return Retained{}, err
+		}
+	} else {
+		result.Object = Unstamp(desired)
 	}
-	return retainData(p, desired, observed)
+	if result, err = retainFields(result, observed, p.fields); err != nil {
+		return Retained{}, err
+	}
+	return retainAsKarmada(result, observed)
 }
 
 // templatesAnnotations reads the template's own annotations. In the last request for a preserved copy
@@ -58,7 +66,7 @@ func isFromCopy(desired, observed Object, key string) bool {
 // fits checks that the policy makes sense for o's kind.
 func (p policy) fits(o Object) error {
 	if p.mode != retainNothing && !hasData(o) {
-		return fmt.Errorf("annotation %s: got a %s, want a ConfigMap", AnnotationRetain, o.Get("kind").Text())
+		return fmt.Errorf("annotation %s: got a %s, want a ConfigMap or Secret; other kinds have %s", AnnotationRetain, o.Get("kind").Text(), AnnotationRetainFields)
 	}
 	return nil
 }
@@ -105,7 +113,7 @@ func retainData(p policy, desired, observed Object) (Retained, error) {
 
 	result := writeData(desired, m.replacements)
 	result = writeConflicts(result, m.conflicts, min(standing.Omitted, len(m.replacements)-len(m.conflicts)))
-	return Retained{Object: result, Changes: m.changes}, nil
+	return Retained{Object: fitBase(result), Changes: m.changes}, nil
 }
 
 var basePath = []string{"metadata", "annotations", AnnotationBase}

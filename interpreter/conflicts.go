@@ -7,6 +7,8 @@ import (
 // A Conflict is a key that both sides changed and on which they still disagree.
 type Conflict struct {
 	Key string `json:"key"`
+	// Lines are those of the template's value, such as "3-4,9". None means the whole key.
+	Lines string `json:"lines,omitempty"`
 }
 
 // maxConflictsSize holds a few hundred ordinary keys, and leaves the base its room.

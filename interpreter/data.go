@@ -50,12 +50,38 @@ func (d datum) asIn(b *base.Base, key string) bool {
 // A dataSet is data and binaryData as one set of keys, sorted.
 type dataSet []datum
 
-func hasData(o Object) bool {
-	return o.Get("apiVersion").Text() == "v1" && o.Get("kind").Text() == "ConfigMap"
+func isCore(o Object, kind string) bool {
+	return o.Get("kind").Text() == kind && o.Get("apiVersion").Text() == "v1"
+}
+
+func isSecret(o Object) bool { return isCore(o, "Secret") }
+
+func hasData(o Object) bool { return isCore(o, "ConfigMap") || isSecret(o) }
+
+// withStringData moves a Secret's stringData into its data, as an API server would. Left there, it
+// would overwrite the member's edits. Only an override or a file has any.
+func withStringData(o Object) (Object, error) {
+	plain := o.Get("stringData")
+	if !plain.Exists() || !isSecret(o) {
+		return o, nil
+	}
+	if err := checkStrings(plain); err != nil {
+		return Object{}, fmt.Errorf("stringData: %w", err)
+	}
+	encoded := map[string]tree.Value{}
+	for key, value := range plain.Fields() {
+		encoded[key] = tree.NewString(base64.StdEncoding.EncodeToString(value.AppendText(nil)))
+	}
+	return o.With(o.Get("data").WithFields(encoded), "data").Without("stringData"), nil
 }
 
 func readData(o Object) (dataSet, error) {
+	o, err := withStringData(o)
+	if err != nil {
+		return nil, err
+	}
 	var set dataSet
+	secret := isSecret(o)
 	for _, field := range []string{"data", "binaryData"} {
 		values := o.Get(field)
 		if err := checkStrings(values); err != nil {
@@ -63,7 +89,7 @@ func readData(o Object) (dataSet, error) {
 		}
 		set = slices.Grow(set, values.Len())
 		for key, value := range values.Fields() {
-			set = append(set, datum{key: key, field: field, value: value, encoded: field == "binaryData"})
+			set = append(set, datum{key: key, field: field, value: value, encoded: secret || field == "binaryData"})
 		}
 	}
 	slices.SortFunc(set, func(a, b datum) int { return strings.Compare(a.key, b.key) })

@@ -15,6 +15,8 @@ type Edits struct {
 	Deleted []string `json:"deleted,omitempty"`
 	// Omitted counts the edited keys that are not named.
 	Omitted int `json:"omitted,omitempty"`
+	// WholeKeys are the first few files that merge as a whole, because the base has no room for their lines.
+	WholeKeys []string `json:"wholeKeys,omitempty"`
 
 	Conflicts        []Conflict `json:"conflicts,omitempty"`
 	OmittedConflicts int        `json:"omittedConflicts,omitempty"`
@@ -45,6 +47,9 @@ func Inspect(member Object) (Edits, error) {
 		}
 	}
 	for _, d := range data {
+		if len(edits.WholeKeys) < 4 && mergesWhole(d, b) {
+			edits.WholeKeys = append(edits.WholeKeys, d.key[:min(len(d.key), 253)])
+		}
 		if b.Find(d.key) == nil {
 			name(&edits.Added, d.key)
 		} else if inBase++; !d.asIn(b, d.key) {

@@ -26,13 +26,24 @@ type merger struct {
 	seeded bool
 	// standing are the conflicts that the copy reports already.
 	standing map[string]Conflict
+	// wholeKeys must not be merged by line.
+	wholeKeys map[string]bool
 
+	merged       []string
 	replacements map[string]datum
 	changes      []Change
 	conflicts    []Conflict
 }
 
 func (m *merger) merge(template, member dataSet) {
+	m.decideAll(template, member)
+	if m.wholeKeys = m.tooLarge(template, member); len(m.wholeKeys) > 0 {
+		m.decideAll(template, member)
+	}
+}
+
+func (m *merger) decideAll(template, member dataSet) {
+	m.merged, m.replacements, m.conflicts = nil, nil, nil
 	m.changes = make([]Change, 0, max(len(template), len(member)))
 	for p := range pairs(template, member) {
 		action, reason := m.decide(p)
@@ -74,21 +85,11 @@ func (m *merger) decide(p pair) (Action, string) {
 
 func (m *merger) keep(p pair, reason string) (Action, string) {
 	m.replace(p.key, p.member)
-	if conflict, found := m.standing[p.key]; found {
+	if conflict, found := m.stillStanding(p); found {
 		m.conflicts = append(m.conflicts, conflict)
 		reason += "; the conflict stands"
 	}
 	return Kept, reason
-}
-
-// resolve decides a key that both sides changed, each in its own way.
-func (m *merger) resolve(p pair) (Action, string) {
-	if m.templateWins {
-		return Conflicted, "both changed it; the template wins"
-	}
-	m.replace(p.key, p.member)
-	m.conflicts = append(m.conflicts, Conflict{Key: p.key})
-	return Conflicted, "both changed it; the member wins"
 }
 
 func (m *merger) replace(key string, d datum) {

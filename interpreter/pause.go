@@ -3,6 +3,7 @@ package interpreter
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"holdfast.dev/holdfast/interpreter/tree"
@@ -35,11 +36,12 @@ func Hold(stored, incoming Object, pause Pause) (held Object, waiting bool, err 
 	// A stored policy with a mistake makes every Retain fail. Any sound opt-in may replace it.
 	current, mistake := parsePolicy(stored.Annotation)
 	if wanted.mode != retainNothing {
-		if mistake != nil || current.mode == retainNothing {
-			current, mistake = wanted, nil
+		if mistake != nil {
+			held, current, mistake = held.withoutAnnotation(AnnotationRetainFields), policy{}, nil
 		}
 		held = protect(held, incoming, current, wanted)
 	}
+	held = protectFields(held, incoming, current, wanted)
 	held = mark(held, incoming, pause)
 	if mistake == nil {
 		if held, err = Stamp(held); err != nil {
@@ -51,6 +53,9 @@ func Hold(stored, incoming Object, pause Pause) (held Object, waiting bool, err 
 
 // protect gives held the annotations that keep every edit that either policy keeps.
 func protect(held, incoming Object, current, wanted policy) Object {
+	if current.mode == retainNothing {
+		current = wanted
+	}
 	if wanted.mode >= current.mode {
 		held = copyAnnotations(held, incoming, AnnotationRetain)
 	}
@@ -65,6 +70,20 @@ func protect(held, incoming Object, current, wanted policy) Object {
 	default:
 		return held.withAnnotation(AnnotationRetainKeys, keys)
 	}
+}
+
+func protectFields(held, incoming Object, current, wanted policy) Object {
+	if wanted.fields == nil {
+		return held
+	}
+	held = copyAnnotations(held, incoming, AnnotationRetainFields)
+	for _, path := range current.fields {
+		if !slices.ContainsFunc(wanted.fields, func(other []string) bool { return slices.Equal(path, other) }) {
+			pointers, _ := held.Annotation(AnnotationRetainFields)
+			held = held.withAnnotation(AnnotationRetainFields, pointers+","+tree.Pointer(path))
+		}
+	}
+	return held
 }
 
 func mark(o, incoming Object, pause Pause) Object {

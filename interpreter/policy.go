@@ -20,6 +20,7 @@ type policy struct {
 	mode         retainMode
 	keys         keySelector
 	templateWins bool
+	fields       [][]string
 }
 
 // A lookup reads annotations or labels: all of an object's, or only the template's.
@@ -47,7 +48,13 @@ func parsePolicy(annotation lookup) (policy, error) {
 			keysErr = fmt.Errorf("annotation %s: %w", AnnotationRetainKeys, keysErr)
 		}
 	}
-	return p, joinMistakes(modeErr, winnerErr, keysErr)
+	var fieldsErr error
+	if pointers, set := annotation(AnnotationRetainFields); set {
+		if p.fields, fieldsErr = parseFields(pointers); fieldsErr != nil {
+			fieldsErr = fmt.Errorf("annotation %s: %w", AnnotationRetainFields, fieldsErr)
+		}
+	}
+	return p, joinMistakes(modeErr, winnerErr, keysErr, fieldsErr)
 }
 
 // parseWord returns which of the words a key is set to, and "" if it is not set.

@@ -1,7 +1,11 @@
 package interpreter
 
 import (
+	"crypto/sha256"
 	"fmt"
+
+	"holdfast.dev/holdfast/interpreter/internal/lines"
+	"holdfast.dev/holdfast/interpreter/tree"
 
 	"holdfast.dev/holdfast/interpreter/internal/base"
 )
@@ -29,29 +33,59 @@ func stamp(manifest Object) (Object, error) {
 		return Object{}, err
 	}
 	manifest = Unstamp(manifest)
-	if p.mode == retainNothing {
+	if p.mode == retainNothing && p.fields == nil {
 		return manifest, nil
 	}
 	// With the hub's last-applied-configuration on the copy, kubectl apply in the member would
 	// delete the opt-in, and every key that the member's file lacks.
 	manifest = manifest.withoutAnnotation(lastApplied)
+	if p.mode == retainNothing {
+		return manifest, nil
+	}
+	if manifest, err = withStringData(manifest); err != nil {
+		return Object{}, err
+	}
 	data, err := readData(manifest)
 	if err != nil {
 		return Object{}, err
 	}
-	text, err := fingerprint(data).Encode(roomForBase(manifest))
+	text, err := fingerprint(manifest, data).Encode(roomForBase(manifest))
 	if err != nil {
 		return Object{}, fmt.Errorf("annotation %s: %w", AnnotationBase, err)
 	}
 	return manifest.withAnnotation(AnnotationBase, text), nil
 }
 
-func fingerprint(data dataSet) *base.Base {
+func fingerprint(manifest Object, data dataSet) *base.Base {
 	b := &base.Base{Entries: make([]base.Entry, len(data))}
+	if isSecret(manifest) {
+		// The salt comes from the template's random UID, so that stamping again gives the same base.
+		uid, _ := manifest.Annotation(templateUID)
+		salt := sha256.Sum256([]byte(uid + " " + manifest.String()))
+		b.Salt = salt[:base.SaltSize]
+	}
 	for i, d := range data {
-		b.Entries[i] = base.Entry{Name: d.key, Sum: b.Sum(d.content(), d.encoded)}
+		content := d.content()
+		if b.Entries[i] = (base.Entry{Name: d.key, Sum: b.Sum(content, d.encoded)}); isFile(d, content) {
+			b.Entries[i].Lines = lines.Fingerprints(content)
+		}
 	}
 	return b
+}
+
+// fitBase shrinks the base if the member's own annotations leave less room than the template's did.
+func fitBase(o Object) Object {
+	const negligible = 1 << 10
+	text, _ := o.Annotation(AnnotationBase)
+	if len(text) <= negligible || len(text) <= roomForBase(o) {
+		return o
+	}
+	if b := readBase(o); b != nil {
+		if smaller, err := b.Encode(roomForBase(o)); err == nil {
+			return o.With(tree.NewString(smaller), basePath...)
+		}
+	}
+	return o // The member's API server will say what is too large.
 }
 
 // roomForBase returns what o's other annotations leave. Karmada's lists count as a fixed amount, so

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -185,6 +186,13 @@ func (l *link) register(ctx context.Context) error {
 func (l *link) registration() register.Registration {
 	r := register.Registration{URL: l.URL, Bundle: l.certs.Bundle(), Namespace: l.Namespace}
 	r.RetainKinds, r.PausedKinds = l.scripts.Kinds()
+	r.RetainKinds = slices.DeleteFunc(r.RetainKinds, func(kind schema.GroupVersionKind) bool {
+		err := l.checkKinds(kind)
+		if err != nil {
+			l.log.Error("a kind that a script selects is not registered", "error", err)
+		}
+		return err != nil
+	})
 	r.RetainKinds = append(r.RetainKinds, l.Kinds...)
 	for _, hook := range l.Hooks {
 		if hook.Retain != nil {

@@ -39,6 +39,8 @@ type Options struct {
 	Namespace string
 	// Kinds are those to register Retain for, beside the kinds that Hooks name.
 	Kinds []schema.GroupVersionKind
+	// ReplaceKarmadaRetain accepts kinds whose rule in Karmada Holdfast does not reproduce.
+	ReplaceKarmadaRetain bool
 
 	// Hooks run after the built-in one, in order.
 	Hooks []interpreter.Hook
@@ -112,8 +114,25 @@ func (o *Options) complete() error {
 		if hook.Name == "" || hook.Retain == nil && hook.Paused == nil {
 			refuse("hook %d: want a name, and a Retain or a Paused", i)
 		}
+		if err := o.checkKinds(hook.Kinds...); err != nil && hook.Retain != nil {
+			refuse("hook %s: %w", hook.Name, err)
+		}
+	}
+	if err := o.checkKinds(o.Kinds...); err != nil {
+		refuse("--kinds: %w", err)
 	}
 	return errors.Join(mistakes...)
+}
+
+// checkKinds refuses to register Retain where that would break what Karmada does by itself.
+func (o *Options) checkKinds(kinds ...schema.GroupVersionKind) (mistakes error) {
+	for _, kind := range kinds {
+		if breaks := interpreter.Displaces(kind); breaks != "" && !o.ReplaceKarmadaRetain {
+			mistakes = errors.Join(mistakes, fmt.Errorf("registering %s switches off Karmada's own Retain for every one of them, and %s; "+
+				"--replace-karmada-retain accepts that", kind.Kind, breaks))
+		}
+	}
+	return mistakes
 }
 
 // urlHost returns the name or address in URL, if there is one.

@@ -213,6 +213,12 @@ func (s *server) admitScript(ctx context.Context, request tree.Value) (response,
 }
 
 func (s *server) checkScript(ctx context.Context, source lua.Source) error {
-	_, err := s.scripts.Check(ctx, source)
-	return err
+	kinds, err := s.scripts.Check(ctx, source)
+	if err != nil {
+		return err
+	}
+	if err := s.checkKinds(kinds...); err != nil {
+		return fmt.Errorf("script %s: match.yaml: %w", source.Name, err)
+	}
+	return nil
 }

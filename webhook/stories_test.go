@@ -3,6 +3,7 @@ package webhook_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -17,7 +18,7 @@ import (
 // TestStories plays each file through a server. testdata/README.md explains the sections.
 func TestStories(t *testing.T) {
 	server := kt.Start(t, webhook.Options{})
-	for _, folder := range []string{"retain", "pause"} {
+	for _, folder := range []string{"retain", "files", "kinds", "pause"} {
 		paths, err := filepath.Glob(kt.Path("testdata", folder, "*.txtar"))
 		require.NoError(t, err)
 		require.NotEmpty(t, paths)
@@ -42,7 +43,7 @@ func play(t *testing.T, p *kt.Pipeline, steps []txtar.File) {
 			continue
 		}
 		require.NoError(t, refusal, "before step %d", i)
-		switch step.Name {
+		switch section, key, _ := strings.Cut(step.Name, " "); section {
 		case "template":
 			p.Template = kt.Merged(t, p.Template, "%s", text)
 			refusal, admitted = p.Bind(t), true
@@ -64,8 +65,12 @@ func play(t *testing.T, p *kt.Pipeline, steps []txtar.File) {
 			p.Copy = nil
 		case "release":
 			refusal = p.Release(t)
+		case "template-file", "member-file", "want-file":
+			refusal = playFile(t, p, section, key, text)
 		case "want":
 			requireFields(t, kt.YAML(t, "%s", text), p.Copy, "data", "binaryData")
+		case "want-metadata":
+			requireFields(t, kt.YAML(t, "metadata:\n  %s", text), p.Copy)
 		case "want-work":
 			requireFields(t, kt.YAML(t, "%s", text), p.Work)
 		case "want-no-copy":
@@ -83,6 +88,26 @@ func play(t *testing.T, p *kt.Pipeline, steps []txtar.File) {
 			p.RequireSettled(t, 10)
 		}
 	}
+}
+
+// playFile applies a section's lines to a file: "-" lines are replaced by the "+" lines after them,
+// and a section without such marks is the whole file.
+func playFile(t *testing.T, p *kt.Pipeline, section, key, text string) error {
+	if section == "want-file" {
+		require.Equal(t, text, kt.Data(p.Copy)[key])
+		return nil
+	}
+	side := map[string]*kt.Object{"template-file": &p.Template, "member-file": &p.Copy}[section]
+	if edits := regexp.MustCompile(`(?m)((?:^-.*\n)+)((?:^\+.*\n)*)`).FindAllStringSubmatch(text, -1); strings.HasPrefix(text, "-") {
+		text = kt.Data(*side)[key]
+		unmarked := func(lines string) string { return regexp.MustCompile(`(?m)^[-+]`).ReplaceAllString(lines, "") }
+		for _, edit := range edits {
+			require.Contains(t, text, unmarked(edit[1]))
+			text = strings.Replace(text, unmarked(edit[1]), unmarked(edit[2]), 1)
+		}
+	}
+	*side = kt.Merged(t, *side, `data: {%s: %q}`, key, text)
+	return p.Bind(t)
 }
 
 // requireFields checks that got has all that want has, nothing where want has null, and exactly

@@ -137,6 +137,9 @@ func (f *tryFlags) print(cmd *cobra.Command, outcome rehearsal.Outcome) error {
 			return err
 		}
 	}
+	for _, file := range outcome.Files {
+		printMerged(term.NewPainter(explanation), file)
+	}
 	if f.output == "" {
 		fmt.Fprint(explanation, "\nThe member gets:\n")
 	}

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"holdfast.dev/holdfast/interpreter"
+
 	"holdfast.dev/holdfast/interpreter/tree"
 )
 
@@ -48,6 +50,10 @@ func (c *Copy) Edits() []Edit {
 		default:
 			compare(c.Manifest.Get(field), c.Member.Get(field), []string{field}, add)
 		}
+	}
+	retained, _ := interpreter.RetainedFields(c.Manifest) // With a mistake, nothing is retained or overwritten.
+	for _, path := range retained {
+		add(path...)
 	}
 	var sorted []Edit
 	for _, pointer := range slices.Sorted(maps.Keys(edits)) {

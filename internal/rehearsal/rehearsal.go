@@ -69,6 +69,13 @@ type Outcome struct {
 	interpreter.Retained
 	// Notes are sentences about the object as a whole.
 	Notes []string
+	// Files are the values that have lines of both sides.
+	Files []File
+}
+
+// A File is one value in its three versions.
+type File struct {
+	Key, Template, Member, Merged string
 }
 
 // Run stamps the template as admission would, and asks the built-in hook and then scripts.
@@ -106,6 +113,16 @@ func (c Case) Run(ctx context.Context, scripts interpreter.Hook) (Outcome, error
 	}
 	if builtin.Changes == nil && retained.Object.Get().Equal(request.Desired.Get()) {
 		outcome.Notes = append(outcome.Notes, "Nothing in it is retained: the member gets the template.")
+	}
+	if edits, _ := interpreter.Inspect(retained.Object); edits.WholeKeys != nil {
+		outcome.Notes = append(outcome.Notes, "The base has no room for the lines of "+strings.Join(edits.WholeKeys, ", ")+", so each merges as a whole key.")
+	}
+	for _, change := range retained.Changes {
+		text := func(o interpreter.Object) string { return o.Get("data", change.Key).Text() }
+		file := File{change.Key, text(manifest), text(member), text(retained.Object)}
+		if manifest.GroupVersionKind().Kind == "ConfigMap" && file.Merged != file.Template && file.Merged != file.Member {
+			outcome.Files = append(outcome.Files, file)
+		}
 	}
 	return outcome, nil
 }

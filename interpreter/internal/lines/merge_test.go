@@ -1,0 +1,163 @@
+package lines
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func merge(t testing.TB, base, member, template string, templateWins bool) Result {
+	t.Helper()
+	result, ok := Merge(Request{Base: Fingerprints([]byte(base)), Member: []byte(member), Template: []byte(template), TemplateWins: templateWins})
+	require.True(t, ok)
+	return result
+}
+
+func TestMerge(t *testing.T) {
+	// A comma stands for a line end, and a semicolon for CRLF.
+	text := strings.NewReplacer(",", "\n", ";", "\r\n").Replace
+	for name, c := range map[string]struct{ base, member, template, want, ifTemplateWins, conflicts string }{
+		"neighbours":                    {base: "a,b,c,", member: "A,b,c,", template: "a,B,c,", want: "A,B,c,"},
+		"insertion before a change":     {base: "a,b,", member: "a,n,b,", template: "a,B,", want: "a,n,B,"},
+		"deletion beside a change":      {base: "a,b,c,", member: "a,c,", template: "a,b,C,", want: "a,C,"},
+		"same insertion, added once":    {base: "a,b,", member: "a,n,B,", template: "a,n,b,", want: "a,n,B,"},
+		"one insertion extends another": {base: "a,", member: "a,n,", template: "a,n,o,", want: "a,n,o,"},
+		"overlap decides itself alone":  {base: "a,b,c,d,e,", member: "A,b,m,d,e,", template: "a,b,t,d,E,", want: "A,b,m,d,E,", ifTemplateWins: "A,b,t,d,E,", conflicts: "3"},
+		"overlap within rewritten lines": {
+			base: "a=1,b=1,c=1,", member: "a=m,b=m,c=1,", template: "a=1,b=t,c=t,", want: "a=m,b=m,c=t,", ifTemplateWins: "a=m,b=t,c=t,", conflicts: "2",
+		},
+		"insertions at one place":   {base: "a,", member: "a,m,", template: "a,t,", want: "a,m,", ifTemplateWins: "a,t,", conflicts: "2"},
+		"change against deletion":   {base: "a,b,c,", member: "a,B,c,", template: "a,c,", want: "a,B,c,", ifTemplateWins: "a,c,", conflicts: "2"},
+		"the member's editor: CRLF": {base: "a,b,c,", member: "A;b;c;", template: "a,b,C,n,", want: "A;b;C;n;"},
+		"the template: LF":          {base: "a;b;c;", member: "A;b;c;", template: "a,b,C,", want: "A,b,C,"},
+		"mixed ends survive":        {base: "a;b,c,d,", member: "a;B,c,d,", template: "a;b,c,D;", want: "a;B,c,D;"},
+		"no last newline":           {base: "a,b", member: "A,b", template: "a,b,n", want: "A,b,n"},
+		"the member drops it":       {base: "a,b,", member: "A,b", template: "a,b,n,", want: "A,b,n"},
+		"the member adds it":        {base: "a,b", member: "a,b,", template: "a,B", want: "a,B,"},
+	} {
+		result := merge(t, text(c.base), text(c.member), text(c.template), false)
+		assert.Equal(t, text(c.want), string(result.Text), name)
+		assert.Equal(t, c.conflicts, Format(result.Conflicts), name)
+		assert.Equal(t, text(cmp.Or(c.ifTemplateWins, c.want)), string(merge(t, text(c.base), text(c.member), text(c.template), true).Text), name)
+	}
+}
+
+func TestACollisionIsNoticed(t *testing.T) {
+	seen := map[uint32]string{}
+	for i := 0; ; i++ {
+		line := fmt.Sprintln("line", i)
+		sum := Fingerprints([]byte(line))[0]
+		if twin, found := seen[sum]; found {
+			_, ok := Merge(Request{Base: Fingerprints([]byte(twin + "a\n")), Member: []byte(line + "a\n"), Template: []byte(twin + "b\n")})
+			assert.False(t, ok)
+			return
+		}
+		seen[sum] = line
+	}
+}
+
+// randomLine is often one that a configuration file has many of.
+func randomLine(r *rand.Rand) string {
+	if common := []string{"\n", "}\n", "  on: true\n"}; r.IntN(3) == 0 {
+		return common[r.IntN(len(common))]
+	}
+	return fmt.Sprintf("key%d = %d\n", r.IntN(1000), r.IntN(10))
+}
+
+func edited(r *rand.Rand, lines []string, edits int) []string {
+	lines = slices.Clone(lines)
+	for range edits {
+		at := r.IntN(len(lines) + 1)
+		var added []string
+		for range r.IntN(3) {
+			added = append(added, randomLine(r))
+		}
+		lines = slices.Replace(lines, at, min(at+r.IntN(3), len(lines)), added...)
+	}
+	return lines
+}
+
+var rounds = flag.Int("git.rounds", 1500, "random merges to compare with git")
+
+func TestWhereGitMergesCleanlyTheResultIsTheSame(t *testing.T) {
+	r, dir, clean := rand.New(rand.NewPCG(1, 2)), t.TempDir(), 0
+	for range *rounds {
+		base := make([]string, 5+r.IntN(40))
+		for i := range base {
+			base[i] = randomLine(r)
+		}
+		texts := []string{strings.Join(edited(r, base, 1+r.IntN(3)), ""), strings.Join(base, ""), strings.Join(edited(r, base, 1+r.IntN(3)), "")}
+		args := []string{"merge-file", "--stdout"}
+		for i, text := range texts {
+			args = append(args, filepath.Join(dir, fmt.Sprint(i)))
+			require.NoError(t, os.WriteFile(args[2+i], []byte(text), 0o600))
+		}
+		want, err := exec.Command("git", args...).Output()
+		if _, conflicted := errors.AsType[*exec.ExitError](err); conflicted {
+			continue
+		}
+		require.NoError(t, err)
+		result := merge(t, texts[1], texts[0], texts[2], false)
+		require.Equal(t, string(want), string(result.Text), "%q", texts)
+		require.Empty(t, result.Conflicts, "%q", texts)
+		clean++
+	}
+	assert.Greater(t, clean, *rounds/3)
+}
+
+func numbered(n int) []string {
+	lines := make([]string, n)
+	for i := range lines {
+		lines[i] = fmt.Sprintf("service.setting.number.%06d = some ordinary value\n", i)
+	}
+	return lines
+}
+
+// awkward returns the base and a side for inputs that make a diff slow.
+func awkward() map[string][2][]string {
+	r := rand.New(rand.NewPCG(3, 4))
+	equal, shuffled, twoKinds, otherTwo := slices.Repeat([]string{"x\n"}, 30000), numbered(30000), numbered(30000), numbered(30000)
+	r.Shuffle(len(shuffled), func(i, j int) { shuffled[i], shuffled[j] = shuffled[j], shuffled[i] })
+	for i := range twoKinds {
+		twoKinds[i], otherTwo[i] = fmt.Sprintln(r.IntN(2)), fmt.Sprintln(r.IntN(2))
+	}
+	return map[string][2][]string{"equal": {equal, edited(r, equal, 50)}, "shuffled": {numbered(30000), shuffled}, "two-kinds": {twoKinds, otherTwo}}
+}
+
+func TestAwkwardFilesKeepTheMembersText(t *testing.T) {
+	for name, c := range awkward() {
+		base, member := strings.Join(c[0], ""), strings.Join(c[1], "")
+		assert.True(t, member == string(merge(t, base, member, base, true).Text), name)
+	}
+}
+
+func BenchmarkMerge(b *testing.B) {
+	r, cases := rand.New(rand.NewPCG(5, 6)), awkward()
+	for name, n := range map[string]int{"100KiB": 2000, "1MiB": 20100} {
+		cases[name] = [2][]string{numbered(n), edited(r, numbered(n), 5)}
+	}
+	for _, name := range slices.Sorted(maps.Keys(cases)) {
+		base, member := cases[name][0], cases[name][1]
+		request := Request{
+			Base:   Fingerprints([]byte(strings.Join(base, ""))),
+			Member: []byte(strings.Join(member, "")), Template: []byte(strings.Join(edited(r, base, 5), "")),
+		}
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				Merge(request)
+			}
+		})
+	}
+}
