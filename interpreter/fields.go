@@ -84,6 +84,9 @@ func takeField(desired, observed tree.Value, path []string) (tree.Value, error) 
 		return desired, fmt.Errorf("the template has %s above %s, want a map", kind, quote(path[0]))
 	}
 	field, err := takeField(desired.Get(path[0]), observed.Get(path[0]), path[1:])
+	if field.Kind() == tree.Map && field.Len() == 0 && !observed.Get(path[0]).Exists() {
+		field = tree.Value{} // The member has dropped the parent too.
+	}
 	return desired.With(field, path[0]), err
 }
 
@@ -93,14 +96,18 @@ func takeItem(desired, observed tree.Value, path []string) (tree.Value, error) {
 	switch isWholeItem := len(path) == 1; {
 	case err != nil || i < 0:
 		return desired, fmt.Errorf("got %s in a list, want a position", quote(path[0]))
-	case !members.Exists() && isWholeItem: // The member's list ends before it.
+	case !members.Exists() && isWholeItem && i == len(items)-1:
 		return tree.NewList(items[:i]...), nil
+	case !members.Exists() && isWholeItem:
+		return desired, fmt.Errorf("the member has no item %d, and leaving it out would move the template's later ones", i)
 	case !members.Exists(): // The item is new to the member, so it has no opinion on its fields.
 		return desired, nil
 	case i == len(items) && isWholeItem:
 		return tree.NewList(append(items, members)...), nil
 	case i >= len(items):
 		return desired, fmt.Errorf("the member has a value there, but the template's list has no item %d", i)
+	case !isWholeItem && path[1] != "name" && !items[i].Get("name").Equal(members.Get("name")):
+		return desired, fmt.Errorf("item %d has another name in the template than in the member; the list has been reordered", i)
 	}
 	item, err := takeField(items[i], members, path[1:])
 	return desired.With(item, path[0]), err

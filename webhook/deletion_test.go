@@ -15,7 +15,7 @@ import (
 
 const finalizer = `metadata: {finalizers: [example.com/keep]}`
 
-// requireWoken waits until a binding's spec has been nudged.
+// requireWoken waits until a binding's or Work's spec has been nudged.
 func requireWoken(t *testing.T, api *kt.APIServer, binding kt.Object) {
 	t.Helper()
 	kt.Eventually(t, func(c *assert.CollectT) {

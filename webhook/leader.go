@@ -6,6 +6,8 @@ import (
 	"os"
 	"time"
 
+	coordination "k8s.io/api/coordination/v1"
+
 	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection"
@@ -49,6 +51,30 @@ func (l *link) campaign(ctx context.Context, elected func()) error {
 	l.background.Go(func() {
 		for ctx.Err() == nil {
 			elector.Run(ctx)
+		}
+	})
+	return nil
+}
+
+// recoverFromOutage takes the Lease's last renewal for the last moment in which a server answered.
+func (l *link) recoverFromOutage(ctx context.Context) error {
+	lease, err := karmada.Find[coordination.Lease](ctx, l.client, karmada.Ref{Resource: karmada.Leases, Namespace: l.Namespace, Name: karmada.Name})
+	if lease == nil || lease.Spec.RenewTime == nil {
+		return err
+	}
+	const margin = 2 * time.Second // The API server records writes to the second.
+	since := lease.Spec.RenewTime.Add(-margin)
+	l.background.Go(func() {
+		// The second round is for a Service, which takes some seconds to send requests to a new Pod.
+		for _, delay := range []time.Duration{100 * time.Millisecond, 10 * time.Second} {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(delay):
+			}
+			if err := l.keeper.Recover(ctx, since); err != nil && ctx.Err() == nil {
+				l.log.Warn("some objects may wait for Karmada's next retry", "error", err)
+			}
 		}
 	})
 	return nil

@@ -147,6 +147,9 @@ func (l *link) start(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := l.recoverFromOutage(ctx); err != nil {
+		return err
+	}
 	// The interval catches a new ca.crt in --cert-dir.
 	l.background.Go(func() { l.registering.run(ctx, 10*time.Second, l.log, l.whileLeading(l.register)) })
 	l.background.Go(func() { l.sweeping.run(ctx, 0, l.log, l.whileLeading(l.keeper.Sweep)) })

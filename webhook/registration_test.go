@@ -135,9 +135,14 @@ func TestRegistration(t *testing.T) {
 		api.Create(t, `{apiVersion: work.karmada.io/v1alpha1, kind: Work, metadata: {name: bare, namespace: karmada-es-member1}}`)
 	})
 
-	t.Run("a restart keeps its trust", func(t *testing.T) {
+	t.Run("a restart keeps its trust, and cuts short the backoff of what failed", func(t *testing.T) {
+		changed := api.Bind(t, api.Create(t, configMap, "changed", retained), "")
+		failed := api.MustDispatch(t, api.Create(t, configMap, "failed", ""), "member1")
+		api.Patch(t, failed, `status: {conditions: [{type: Applied, status: "False", message: failed calling webhook}]}`)
 		assert.Equal(t, server.CABundle, kt.Start(t, options).CABundle)
 		api.AwaitAdmission(t)
+		requireWoken(t, api, changed)
+		requireWoken(t, api, failed)
 	})
 
 	t.Run("the CA's Secret opens in version 1", func(t *testing.T) {

@@ -240,3 +240,28 @@ func TryCreate[T any](ctx context.Context, c *Client, ref Ref, object *T) error 
 	request := c.request(http.MethodPost, Ref{Resource: ref.Resource, Namespace: ref.Namespace}).Param("dryRun", metav1.DryRunAll)
 	return write(ctx, request, "create", ref, object)
 }
+
+// ListBindings calls visit for the bindings of both scopes.
+func (c *Client) ListBindings(ctx context.Context, visit func(*Binding) error) error {
+	if err := List(ctx, c, Query{Resource: Bindings}, visit); err != nil {
+		return err
+	}
+	return List(ctx, c, Query{Resource: ClusterBindings}, visit)
+}
+
+// ListTemplates calls visit with the type and metadata of each queried template of a kind.
+func (c *Client) ListTemplates(ctx context.Context, kind Template, q Query, visit func(interpreter.Object)) error {
+	ref, err := c.RefOf(kind)
+	if err != nil {
+		return err
+	}
+	q.Resource, q.MetadataOnly = ref.Resource, true
+	typed := tree.Value{}.With(tree.NewString(kind.APIVersion), "apiVersion").With(tree.NewString(kind.Kind), "kind")
+	return List(ctx, c, q, func(item *tree.Value) error {
+		template, err := interpreter.NewObject(typed.With(item.Get("metadata"), "metadata"))
+		if err == nil {
+			visit(template)
+		}
+		return err
+	})
+}

@@ -160,6 +160,12 @@ func TemplateOf(o interpreter.Object) Template {
 	}
 }
 
+// Unversioned returns what stays the same when a template is changed or made anew.
+func (t Template) Unversioned() Template {
+	t.UID, t.ResourceVersion = "", ""
+	return t
+}
+
 func (t Template) String() string {
 	return t.Kind + "/" + strings.TrimPrefix(t.Namespace+"/"+t.Name, "/")
 }

@@ -3,8 +3,6 @@ package lines
 import (
 	"bytes"
 	"cmp"
-	"slices"
-	"unicode"
 )
 
 // A Range is the lines [From, To) of the template, counted from 0. It is empty between two lines.
@@ -117,22 +115,6 @@ func (m *merger) nextCluster() cluster {
 	c.base.To = last.to
 	c.member.To, c.template.To = last.to+m.member.shift, last.to+m.template.shift
 	return c
-}
-
-// entangled reports whether hunk b, which begins no earlier than a, cannot simply follow it.
-// Neighbours can, unless they have no order or would both add the same line.
-func entangled(x *version, a hunk, y *version, b hunk) bool {
-	if b.from != a.to {
-		return b.from < a.to
-	}
-	if a.from == a.to && b.from == b.to {
-		return true
-	}
-	added := map[uint32]bool{}
-	for i := a.start; i < a.end; i++ {
-		added[x.ids[i]] = bytes.ContainsFunc(x.lines[i], func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
-	}
-	return slices.ContainsFunc(y.ids[b.start:b.end], func(id uint32) bool { return added[id] })
 }
 
 // copyShared writes the lines from the base's line from up to a cluster, which neither side changed.

@@ -38,14 +38,18 @@ func TestMerge(t *testing.T) {
 		"overlap within rewritten lines": {
 			base: "a=1,b=1,c=1,", member: "a=m,b=m,c=1,", template: "a=1,b=t,c=t,", want: "a=m,b=m,c=t,", ifTemplateWins: "a=m,b=t,c=t,", conflicts: "2",
 		},
-		"insertions at one place":   {base: "a,", member: "a,m,", template: "a,t,", want: "a,m,", ifTemplateWins: "a,t,", conflicts: "2"},
-		"change against deletion":   {base: "a,b,c,", member: "a,B,c,", template: "a,c,", want: "a,B,c,", ifTemplateWins: "a,c,", conflicts: "2"},
-		"the member's editor: CRLF": {base: "a,b,c,", member: "A;b;c;", template: "a,b,C,n,", want: "A;b;C;n;"},
-		"the template: LF":          {base: "a;b;c;", member: "A;b;c;", template: "a,b,C,", want: "A,b,C,"},
-		"mixed ends survive":        {base: "a;b,c,d,", member: "a;B,c,d,", template: "a;b,c,D;", want: "a;B,c,D;"},
-		"no last newline":           {base: "a,b", member: "A,b", template: "a,b,n", want: "A,b,n"},
-		"the member drops it":       {base: "a,b,", member: "A,b", template: "a,b,n,", want: "A,b,n"},
-		"the member adds it":        {base: "a,b", member: "a,b,", template: "a,B", want: "a,B,"},
+		"addition to a deleted block":   {base: "a:, x,b:, y,", member: "a:, x,b:, y, z,", template: "a:, x,", want: "a:, x,b:, y, z,", ifTemplateWins: "a:, x,", conflicts: "3"},
+		"addition to a deleted section": {base: "[a],[b],y,", member: "[a],[b],y,z,", template: "[a],", want: "[a],[b],y,z,", ifTemplateWins: "[a],", conflicts: "2"},
+		"one setting added twice":       {base: "p 1,", member: "z off,p 2,", template: "p 1,z on,", want: "z off,p 2,", ifTemplateWins: "p 1,z on,", conflicts: "1-2"},
+		"a list that shrank":            {base: "k a,k b,", member: "k b2,", template: "k a,k b3,", want: "k b2,", ifTemplateWins: "k a,k b3,", conflicts: "1-2"},
+		"insertions at one place":       {base: "a,", member: "a,m,", template: "a,t,", want: "a,m,", ifTemplateWins: "a,t,", conflicts: "2"},
+		"change against deletion":       {base: "a,b,c,", member: "a,B,c,", template: "a,c,", want: "a,B,c,", ifTemplateWins: "a,c,", conflicts: "2"},
+		"the member's editor: CRLF":     {base: "a,b,c,", member: "A;b;c;", template: "a,b,C,n,", want: "A;b;C;n;"},
+		"the template: LF":              {base: "a;b;c;", member: "A;b;c;", template: "a,b,C,", want: "A,b,C,"},
+		"mixed ends survive":            {base: "a;b,c,d,", member: "a;B,c,d,", template: "a;b,c,D;", want: "a;B,c,D;"},
+		"no last newline":               {base: "a,b", member: "A,b", template: "a,b,n", want: "A,b,n"},
+		"the member drops it":           {base: "a,b,", member: "A,b", template: "a,b,n,", want: "A,b,n"},
+		"the member adds it":            {base: "a,b", member: "a,b,", template: "a,B", want: "a,B,"},
 	} {
 		result := merge(t, text(c.base), text(c.member), text(c.template), false)
 		assert.Equal(t, text(c.want), string(result.Text), name)
@@ -139,7 +143,7 @@ func awkward() map[string][2][]string {
 func TestAwkwardFilesKeepTheMembersText(t *testing.T) {
 	for name, c := range awkward() {
 		base, member := strings.Join(c[0], ""), strings.Join(c[1], "")
-		assert.True(t, member == string(merge(t, base, member, base, true).Text), name)
+		assert.Equal(t, member, string(merge(t, base, member, base, true).Text), name)
 	}
 }
 

@@ -42,13 +42,14 @@ func (m *merger) firstLinesCorrespond(c cluster) bool {
 		return false
 	}
 	word := firstWord(m.member.lines[c.member.From])
+	// In a list of like lines that has changed its length, any could be the one.
+	resized := size(c.member) != size(c.base) || size(c.template) != size(c.base)
 	fits := func(v *version, r Range) bool {
 		// The base's line may have been pushed down by an insertion, or the next may have moved up.
 		near := func(ids []uint32, r Range) []uint32 { return ids[r.From+1 : min(r.To, r.From+lookAhead)] }
 		shifted := v.ids[r.From] != m.base[c.base.From] &&
 			(slices.Contains(near(v.ids, r), m.base[c.base.From]) || slices.Contains(near(m.base, c.base), v.ids[r.From]))
-		// In a list of like lines that has changed its length, any could be the one.
-		inList := size(r) != size(c.base) && size(r) > 1 && bytes.Equal(firstWord(v.lines[r.From+1]), word)
+		inList := resized && size(r) > 1 && bytes.Equal(firstWord(v.lines[r.From+1]), word)
 		return bytes.Equal(firstWord(v.lines[r.From]), word) && !shifted && !inList
 	}
 	return fits(&m.member, c.member) && fits(&m.template, c.template)
