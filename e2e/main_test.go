@@ -121,7 +121,7 @@ type process struct {
 }
 
 // serverFlags are those that the stories need beyond the addresses.
-var serverFlags = []string{"--kinds", "v1/ConfigMap,v1/Secret,apps/v1/Deployment"}
+var serverFlags = []string{"--allow-member-opt-in", "--kinds", "v1/ConfigMap,v1/Secret,apps/v1/Deployment"}
 
 func (p *process) start() error {
 	listen, ops := cmp.Or(os.Getenv("LISTEN"), "127.0.0.1:9443"), cmp.Or(os.Getenv("OPS_LISTEN"), "127.0.0.1:8080")

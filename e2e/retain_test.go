@@ -39,7 +39,7 @@ func TestAnEditStaysWhileTheRestFollows(t *testing.T) {
 func TestAnObjectThatIsNotOptedInIsReverted(t *testing.T) {
 	s := begin(t)
 	app, _ := s.delivered("", "", member1)
-	s.patch(member1, app, `data: {level: debug}, metadata: {%s}`, retained)
+	s.patch(member1, app, `data: {level: debug}`)
 	s.gets(member1, app, data{"level": "info", "pool": "10"})
 }
 

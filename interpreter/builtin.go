@@ -16,7 +16,10 @@ import (
 var ErrStale = errors.New("the request does not match its own base, as after a write conflict; Karmada will start over")
 
 // Builtin is the hook behind the holdfast.dev annotations and the pause label.
-type Builtin struct{}
+type Builtin struct {
+	// AllowMemberOptIn lets a member opt its own copy in, where the template says nothing.
+	AllowMemberOptIn bool
+}
 
 // Hook returns b for every kind. It belongs first in a Chain.
 func (b Builtin) Hook() Hook { return Hook{Name: "builtin", Retain: b, Paused: b} }
@@ -30,6 +33,12 @@ func (b Builtin) Retain(_ context.Context, request RetainRequest) (Retained, err
 	}
 	if err != nil {
 		return Retained{}, err
+	}
+	// On a retry, desired still has the annotation that the member may just have removed.
+	if b.AllowMemberOptIn && !saysAnything(desired.TemplateAnnotation) && (asksToOptIn(observed) || asksToOptIn(desired)) {
+		if p, desired, err = optInByMember(desired, observed); err != nil {
+			return Retained{}, err
+		}
 	}
 	var result Retained
 	if p.mode != retainNothing || observed.hasAnnotation(AnnotationBase) && hasData(desired) {
@@ -86,7 +95,7 @@ func retainData(p policy, desired, observed Object) (Retained, error) {
 		return Retained{}, fmt.Errorf("the member's copy: %w", err)
 	}
 	standing := readConflicts(observed)
-	m := merger{policy: p, base: readBase(observed), seeded: wasOptedIn(observed), standing: standing.byKey()}
+	m := merger{policy: p, base: readBase(observed), seeded: p.byMember || wasOptedIn(observed), standing: standing.byKey()}
 	if p.mode == retainNothing {
 		m.merge(template, member)
 		return Retained{Object: Unstamp(desired), Changes: m.changes}, nil

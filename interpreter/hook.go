@@ -2,6 +2,7 @@ package interpreter
 
 import (
 	"context"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -96,4 +97,6 @@ func (f PausedFunc) Paused(ctx context.Context, object Object) (Pause, error) { 
 type Pause struct {
 	Paused bool   `json:"paused"`
 	Reason string `json:"reason,omitempty"`
+	// Until is when to ask again, for a pause that ends by itself.
+	Until time.Time `json:"until,omitzero"`
 }

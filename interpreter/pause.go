@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"holdfast.dev/holdfast/interpreter/tree"
 )
@@ -12,14 +13,34 @@ import (
 // maxReason keeps a hook's reason fit for an annotation and a table.
 const maxReason = 512
 
-// Paused pauses an object that has the pause label.
+// Paused pauses an object that has the pause label, or a paused-until that has not come yet.
 func (b Builtin) Paused(_ context.Context, object Object) (Pause, error) {
-	label, err := parseWord(object.Label, "label", LabelPaused, "true", "false")
-	if err != nil || label != "true" {
+	label, labelErr := parseWord(object.Label, "label", LabelPaused, "true", "false")
+	until, untilErr := parseUntil(object)
+	if err := joinMistakes(labelErr, untilErr); err != nil {
 		return Pause{}, err
 	}
 	reason, _ := object.Annotation(AnnotationPauseReason)
-	return Pause{Paused: true, Reason: reason}, nil
+	switch {
+	case label == "true":
+		return Pause{Paused: true, Reason: reason}, nil
+	case time.Now().Before(until):
+		return Pause{Paused: true, Reason: reason, Until: until}, nil
+	default:
+		return Pause{}, nil
+	}
+}
+
+func parseUntil(o Object) (time.Time, error) {
+	text, set := o.Annotation(AnnotationPausedUntil)
+	if !set {
+		return time.Time{}, nil
+	}
+	until, err := time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1))
+	if err != nil {
+		return until, fmt.Errorf("annotation %s: got %s, want an RFC 3339 time with its zone, such as 2030-01-02T15:04:05Z", AnnotationPausedUntil, quote(text))
+	}
+	return until, nil
 }
 
 // Hold returns the manifest that a paused object's Work keeps: stored, with the mark of the pause

@@ -20,7 +20,9 @@ type policy struct {
 	mode         retainMode
 	keys         keySelector
 	templateWins bool
-	fields       [][]string
+	// byMember is set for a copy that its member has just opted in.
+	byMember bool
+	fields   [][]string
 }
 
 // A lookup reads annotations or labels: all of an object's, or only the template's.

@@ -42,7 +42,12 @@ func stamp(manifest Object) (Object, error) {
 	if p.mode == retainNothing {
 		return manifest, nil
 	}
-	if manifest, err = withStringData(manifest); err != nil {
+	return withBase(manifest)
+}
+
+func withBase(manifest Object) (Object, error) {
+	manifest, err := withStringData(manifest)
+	if err != nil {
 		return Object{}, err
 	}
 	data, err := readData(manifest)

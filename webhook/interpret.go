@@ -35,7 +35,8 @@ func (s *server) interpret(ctx context.Context, request tree.Value) (response, e
 		return s.retain(ctx, object, request.Get("observedObject"))
 	case "InterpretStatus":
 		edits, err := interpreter.Inspect(object)
-		return response{Successful: new(true), RawStatus: &karmada.CopyStatus{Edits: edits, Immutable: object.Get("immutable").IsTrue()}}, err
+		status := karmada.CopyStatus{Edits: edits, MemberOptIn: s.builtin().MemberOptIn(object), Immutable: object.Get("immutable").IsTrue()}
+		return response{Successful: new(true), RawStatus: &status}, err
 	default:
 		return response{}, badRequest("%s: operation: got %.80q, want Retain or InterpretStatus", object, operation)
 	}

@@ -41,6 +41,8 @@ type Options struct {
 	Kinds []schema.GroupVersionKind
 	// ReplaceKarmadaRetain accepts kinds whose rule in Karmada Holdfast does not reproduce.
 	ReplaceKarmadaRetain bool
+	// AllowMemberOptIn lets a member opt its own copy in, where the template says nothing.
+	AllowMemberOptIn bool
 
 	// Hooks run after the built-in one, in order.
 	Hooks []interpreter.Hook
@@ -151,4 +153,8 @@ func (o *Options) hosts() []string {
 	hosts = slices.DeleteFunc(hosts, func(host string) bool { return host == "" || net.ParseIP(host).IsUnspecified() })
 	slices.Sort(hosts)
 	return slices.Compact(hosts)
+}
+
+func (o *Options) builtin() interpreter.Builtin {
+	return interpreter.Builtin{AllowMemberOptIn: o.AllowMemberOptIn}
 }

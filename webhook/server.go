@@ -40,7 +40,7 @@ func newServer(options Options) (*server, error) {
 	}
 	s := &server{Options: options, log: options.Logger, metrics: metrics.New()}
 	s.scripts = newScripts(s)
-	s.hooks = s.measured(slices.Concat(interpreter.Chain{interpreter.Builtin{}.Hook()}, options.Hooks, interpreter.Chain{s.scripts.Hook()}))
+	s.hooks = s.measured(slices.Concat(interpreter.Chain{s.builtin().Hook()}, options.Hooks, interpreter.Chain{s.scripts.Hook()}))
 	return s, nil
 }
 

@@ -57,6 +57,6 @@ func newRoot(program string) *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(newServe(), newTry(), newDoctor(), newUninstall(), newVersion())
+	root.AddCommand(newServe(), newTry(), newStatus(), newDiff(), newExport(), newReset(), newPause(), newResume(), newDoctor(), newUninstall(), newVersion())
 	return root
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 
+	"holdfast.dev/holdfast/internal/karmada"
+
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
 
@@ -62,7 +64,7 @@ const hidden = "(hidden)"
 
 // masked returns o without the values of a Secret.
 func masked(o interpreter.Object) interpreter.Object {
-	if kind := o.GroupVersionKind(); kind.Group != "" || kind.Kind != "Secret" {
+	if !karmada.TemplateOf(o).IsSecret() {
 		return o
 	}
 	values := map[string]tree.Value{}

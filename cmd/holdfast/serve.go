@@ -58,6 +58,7 @@ func newServe() *cobra.Command {
 	flags.StringVar(&f.URL, "url", "", "where Karmada reaches the server, as https://HOST[:PORT]")
 	flags.StringVar(&f.Namespace, "namespace", f.Namespace, "namespace on Karmada for scripts and the CA's Secret")
 	flags.StringSliceVar(&f.kinds, "kinds", []string{"v1/ConfigMap"}, "kinds to register Retain for, as [GROUP/]VERSION/KIND")
+	flags.BoolVar(&f.AllowMemberOptIn, "allow-member-opt-in", false, "let a member opt its own copy in, where the template says nothing")
 	flags.BoolVar(&f.ReplaceKarmadaRetain, "replace-karmada-retain", false, "accept kinds for which Karmada has a Retain of its own that Holdfast does not reproduce")
 	flags.StringVar(&f.ScriptsDir, "scripts-dir", "", "directory of NAME.lua and NAME.match.yaml files, beside the script ConfigMaps")
 	flags.StringVar(&f.DefaultScriptsDir, "default-scripts-dir", "", "directory of scripts to keep as ConfigMaps on Karmada, until a user changes them")

@@ -26,6 +26,11 @@ func (e Edit) Name() string {
 	return tree.Pointer(e.Path)
 }
 
+// Equal reports whether both are the same edit.
+func (e Edit) Equal(other Edit) bool {
+	return slices.Equal(e.Path, other.Path) && e.Template.Equal(other.Template) && e.Member.Equal(other.Member)
+}
+
 func (e Edit) isData() bool {
 	return len(e.Path) == 2 && (e.Path[0] == "data" || e.Path[0] == "binaryData")
 }
@@ -39,6 +44,8 @@ func (c *Copy) Edits() []Edit {
 			edits[tree.Pointer(path)] = Edit{slices.Clone(path), template, member}
 		}
 	}
+	retained, _ := interpreter.RetainedFields(c.Manifest) // With a mistake, nothing is retained or overwritten.
+	onlyRetained := retained != nil && !hasAnnotation(c.Manifest, interpreter.AnnotationScript)
 	isToken := c.Manifest.Get("type").Text() == "kubernetes.io/service-account-token"
 	for field, value := range c.Manifest.Get().WithFields(maps.Collect(c.Member.Get().Fields())).Fields() {
 		switch {
@@ -47,11 +54,10 @@ func (c *Copy) Edits() []Edit {
 			for key := range value.WithFields(maps.Collect(c.Manifest.Get(field).Fields())).Fields() {
 				add(field, key)
 			}
-		default:
+		case !onlyRetained: // Any other difference is only in how the member spells a value.
 			compare(c.Manifest.Get(field), c.Member.Get(field), []string{field}, add)
 		}
 	}
-	retained, _ := interpreter.RetainedFields(c.Manifest) // With a mistake, nothing is retained or overwritten.
 	for _, path := range retained {
 		add(path...)
 	}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -46,7 +48,43 @@ func (c *Copy) Status() karmada.CopyStatus {
 	if len(c.Work.Status.ManifestStatuses) == 0 {
 		return karmada.CopyStatus{}
 	}
-	return c.Work.Status.ManifestStatuses[0].Status
+	return karmada.CopyStatus(c.Work.Status.ManifestStatuses[0].Status)
+}
+
+// IsHeld reports whether a pause keeps the Work's manifest, or the Work itself.
+func (c *Copy) IsHeld() bool {
+	return c.Work.Annotations[karmada.AnnotationHeld] != "" || c.Work.Annotations[karmada.AnnotationRemovalHeld] != ""
+}
+
+// IsNew reports whether the Work was made during a pause, and has no copy yet.
+func (c *Copy) IsNew() bool {
+	hold := karmada.ParseHold(c.Work.Annotations[karmada.AnnotationHeld])
+	return hold != nil && hold.New
+}
+
+// IsStamped reports whether the manifest has a base.
+func (c *Copy) IsStamped() bool { return hasAnnotation(c.Manifest, interpreter.AnnotationBase) }
+
+// StatusTellsAll reports whether every edit is one that the copy's status would show.
+func (c *Copy) StatusTellsAll() bool {
+	return c.Status().Tracked && !hasAnnotation(c.Manifest, interpreter.AnnotationRetainFields, interpreter.AnnotationScript)
+}
+
+// MayHaveEdits reports whether an annotation or one of the scripts could keep any.
+func (c *Copy) MayHaveEdits(scripts []lua.Load) bool {
+	return c.Status().Tracked || AsksForHooks(c.Manifest) ||
+		slices.ContainsFunc(scripts, func(load lua.Load) bool { return load.Affects(c.Manifest) })
+}
+
+// AsksForHooks reports whether a template or manifest opts in or names a script.
+func AsksForHooks(o interpreter.Object) bool {
+	retain, set := o.Annotation(interpreter.AnnotationRetain)
+	return set && !strings.EqualFold(strings.TrimSpace(retain), "false") ||
+		hasAnnotation(o, interpreter.AnnotationRetainFields, interpreter.AnnotationScript)
+}
+
+func hasAnnotation(o interpreter.Object, keys ...string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool { return o.Get("metadata", "annotations", key).Exists() })
 }
 
 // Copies returns the Works that a label selector and keep select, without their members' copies.

@@ -6,19 +6,16 @@ import (
 	"fmt"
 	"net/http"
 	"path"
-	"strconv"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
-	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
 
@@ -136,6 +133,12 @@ func (c *Client) Patch(ctx context.Context, ref Ref, patch tree.Value) (tree.Val
 	return stored, err
 }
 
+// JSONPatch applies an RFC 6902 patch.
+func (c *Client) JSONPatch(ctx context.Context, ref Ref, patch []byte) error {
+	request := c.request(http.MethodPatch, ref).SetHeader("Content-Type", string(types.JSONPatchType))
+	return do[struct{}](ctx, request.Body(patch), "patch", ref, nil)
+}
+
 // Delete removes an object. One that is gone already is no error.
 func (c *Client) Delete(ctx context.Context, ref Ref) error { return c.DeleteVersion(ctx, ref, "") }
 
@@ -153,81 +156,6 @@ func (c *Client) DeleteVersion(ctx context.Context, ref Ref, resourceVersion str
 	return err
 }
 
-// A Query selects from a collection.
-type Query struct {
-	Resource      schema.GroupVersionResource
-	Namespace     string
-	Name          string
-	LabelSelector string
-	// MetadataOnly leaves out all else, the apiVersion and kind too.
-	MetadataOnly bool
-	// PageSize is 500 unless set.
-	PageSize int
-}
-
-// List calls visit for each object, and holds one page in memory at a time.
-func List[T any](ctx context.Context, c *Client, q Query, visit func(*T) error) error {
-	ref := Ref{Resource: q.Resource, Namespace: q.Namespace}
-	if q.PageSize == 0 {
-		q.PageSize = 500
-	}
-	for next := ""; ; {
-		var page struct {
-			Metadata metav1.ListMeta `json:"metadata"`
-			Items    []T             `json:"items"`
-		}
-		request := c.request(http.MethodGet, ref).Param("limit", strconv.Itoa(q.PageSize)).Param("continue", next).
-			Param("labelSelector", q.LabelSelector).Param("fieldSelector", q.fieldSelector())
-		if q.MetadataOnly {
-			request.SetHeader("Accept", "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json")
-		}
-		if err := do(ctx, request, "list", ref, &page); err != nil {
-			return err
-		}
-		for i := range page.Items {
-			if err := visit(&page.Items[i]); err != nil {
-				return err
-			}
-		}
-		if next = page.Metadata.Continue; next == "" {
-			return nil
-		}
-	}
-}
-
-// RefOf returns where a template is stored.
-func (c *Client) RefOf(t Template) (Ref, error) {
-	kind := schema.FromAPIVersionAndKind(t.APIVersion, t.Kind)
-	mapping, err := c.mapper.RESTMapping(kind.GroupKind(), kind.Version)
-	if err != nil {
-		return Ref{}, fmt.Errorf("%s: %w", t, err)
-	}
-	return Ref{mapping.Resource, t.Namespace, t.Name}, nil
-}
-
-// LiveTemplate reads a template. It returns nil if that is missing, terminating or made anew.
-func (c *Client) LiveTemplate(ctx context.Context, t Template) (*interpreter.Object, error) {
-	ref, err := c.RefOf(t)
-	if meta.IsNoMatchError(err) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	root, err := Find[tree.Value](ctx, c, ref)
-	if root == nil {
-		return nil, err
-	}
-	uid := types.UID(root.Get("metadata", "uid").Text())
-	if root.Get("metadata", "deletionTimestamp").Text() != "" || t.UID != "" && t.UID != uid {
-		return nil, nil
-	}
-	object, err := interpreter.NewObject(*root)
-	if err != nil {
-		return nil, err
-	}
-	return &object, nil
-}
-
 // Member returns a client for a member cluster, which goes through Karmada's proxy with the caller's rights.
 func (c *Client) Member(cluster string) *Client {
 	member := *c
@@ -239,29 +167,4 @@ func (c *Client) Member(cluster string) *Client {
 func TryCreate[T any](ctx context.Context, c *Client, ref Ref, object *T) error {
 	request := c.request(http.MethodPost, Ref{Resource: ref.Resource, Namespace: ref.Namespace}).Param("dryRun", metav1.DryRunAll)
 	return write(ctx, request, "create", ref, object)
-}
-
-// ListBindings calls visit for the bindings of both scopes.
-func (c *Client) ListBindings(ctx context.Context, visit func(*Binding) error) error {
-	if err := List(ctx, c, Query{Resource: Bindings}, visit); err != nil {
-		return err
-	}
-	return List(ctx, c, Query{Resource: ClusterBindings}, visit)
-}
-
-// ListTemplates calls visit with the type and metadata of each queried template of a kind.
-func (c *Client) ListTemplates(ctx context.Context, kind Template, q Query, visit func(interpreter.Object)) error {
-	ref, err := c.RefOf(kind)
-	if err != nil {
-		return err
-	}
-	q.Resource, q.MetadataOnly = ref.Resource, true
-	typed := tree.Value{}.With(tree.NewString(kind.APIVersion), "apiVersion").With(tree.NewString(kind.Kind), "kind")
-	return List(ctx, c, q, func(item *tree.Value) error {
-		template, err := interpreter.NewObject(typed.With(item.Get("metadata"), "metadata"))
-		if err == nil {
-			visit(template)
-		}
-		return err
-	})
 }

@@ -7,7 +7,7 @@ import (
 
 // What Holdfast writes on a Work itself. docs/formats.md specifies the values.
 const (
-	// LabelHeld selects the Works that have AnnotationHeld.
+	// LabelHeld selects the Works that have either annotation.
 	LabelHeld = "holdfast.dev/held"
 	// AnnotationHeld is set while a pause keeps the Work's manifest.
 	AnnotationHeld = "holdfast.dev/held"

@@ -9,15 +9,26 @@ import (
 // A CopyStatus is Holdfast's answer to InterpretStatus, which Karmada carries to the Work and the binding.
 type CopyStatus struct {
 	interpreter.Edits
+	MemberOptIn interpreter.OptIn `json:"memberOptIn,omitempty"`
 	// Immutable is set for a copy that can take no more changes to its data.
 	Immutable bool `json:"immutable,omitempty"`
 }
 
-// UnmarshalJSON takes the status of any other kind or interpreter for an empty one.
-func (s *CopyStatus) UnmarshalJSON(text []byte) error {
-	type plain CopyStatus
-	if json.Unmarshal(text, (*plain)(s)) != nil {
-		*s = CopyStatus{}
+// A LenientStatus reads the status of any other kind or interpreter as an empty one.
+type LenientStatus CopyStatus
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (s *LenientStatus) UnmarshalJSON(text []byte) error {
+	if json.Unmarshal(text, (*CopyStatus)(s)) != nil {
+		*s = LenientStatus{}
 	}
 	return nil
+}
+
+// Reported is what a binding knows of one cluster.
+type Reported struct {
+	ClusterName    string        `json:"clusterName"`
+	Applied        bool          `json:"applied"`
+	AppliedMessage string        `json:"appliedMessage"`
+	Status         LenientStatus `json:"status"`
 }

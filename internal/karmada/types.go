@@ -2,12 +2,10 @@
 package karmada
 
 import (
-	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
@@ -23,6 +21,8 @@ var (
 	MutatingWebhooks    = resource("admissionregistration.k8s.io", "v1", "mutatingwebhookconfigurations")
 	ValidatingWebhooks  = resource("admissionregistration.k8s.io", "v1", "validatingwebhookconfigurations")
 	Customizations      = resource("config.karmada.io", "v1alpha1", "resourceinterpretercustomizations")
+	Overrides           = resource("policy.karmada.io", "v1alpha1", "overridepolicies")
+	ClusterOverrides    = resource("policy.karmada.io", "v1alpha1", "clusteroverridepolicies")
 	Leases              = resource("coordination.k8s.io", "v1", "leases")
 	ConfigMaps          = resource("", "v1", "configmaps")
 	Secrets             = resource("", "v1", "secrets")
@@ -74,7 +74,7 @@ type Work struct {
 	Status            struct {
 		Conditions       []metav1.Condition `json:"conditions"`
 		ManifestStatuses []struct {
-			Status CopyStatus `json:"status"`
+			Status LenientStatus `json:"status"`
 		} `json:"manifestStatuses"`
 	} `json:"status,omitzero"`
 }
@@ -98,115 +98,4 @@ func (w *Work) Manifest() (interpreter.Object, error) {
 		first = w.Spec.Workload.Manifests[0]
 	}
 	return interpreter.NewObject(first)
-}
-
-// BindingOf returns the binding that a Work's annotations name. Its name is empty if there is none.
-func BindingOf(annotations map[string]string) Ref {
-	if name := annotations[AnnotationClusterBinding]; name != "" {
-		return Ref{Resource: ClusterBindings, Name: name}
-	}
-	return Ref{Bindings, annotations[AnnotationBindingNamespace], annotations[AnnotationBindingName]}
-}
-
-// A Binding is a ResourceBinding or a ClusterResourceBinding.
-type Binding struct {
-	metav1.ObjectMeta `json:"metadata"`
-	Spec              BindingSpec `json:"spec"`
-}
-
-// BindingSpec is the spec of a Binding.
-type BindingSpec struct {
-	Resource                    Template   `json:"resource"`
-	Clusters                    []Target   `json:"clusters,omitempty"`
-	RequiredBy                  []Parent   `json:"requiredBy,omitempty"`
-	GracefulEvictionTasks       []Eviction `json:"gracefulEvictionTasks,omitempty"`
-	Replicas                    int32      `json:"replicas,omitempty"`
-	PropagateDeps               bool       `json:"propagateDeps,omitempty"`
-	PreserveResourcesOnDeletion bool       `json:"preserveResourcesOnDeletion,omitempty"`
-	Suspension                  Suspension `json:"suspension,omitzero"`
-	// Placement is nil for an object that is propagated only as a dependency.
-	Placement *struct{} `json:"placement,omitempty"`
-}
-
-// A Suspension is Karmada's own way to stop dispatching.
-type Suspension struct {
-	Dispatching           bool `json:"dispatching,omitempty"`
-	DispatchingOnClusters struct {
-		ClusterNames []string `json:"clusterNames,omitempty"`
-	} `json:"dispatchingOnClusters,omitzero"`
-}
-
-// Covers reports whether the policy suspends dispatching to a cluster.
-func (s Suspension) Covers(cluster string) bool {
-	return s.Dispatching || slices.Contains(s.DispatchingOnClusters.ClusterNames, cluster)
-}
-
-// A Template names the object that a binding propagates.
-type Template struct {
-	APIVersion      string    `json:"apiVersion"`
-	Kind            string    `json:"kind"`
-	Namespace       string    `json:"namespace,omitempty"`
-	Name            string    `json:"name"`
-	UID             types.UID `json:"uid,omitempty"`
-	ResourceVersion string    `json:"resourceVersion,omitempty"`
-}
-
-// TemplateOf returns the template that a manifest or member copy was made from.
-func TemplateOf(o interpreter.Object) Template {
-	uid, _ := o.Annotation(AnnotationTemplateUID)
-	return Template{
-		APIVersion: o.Get("apiVersion").Text(), Kind: o.Get("kind").Text(),
-		Namespace: o.Namespace(), Name: o.Name(), UID: types.UID(uid),
-	}
-}
-
-// Unversioned returns what stays the same when a template is changed or made anew.
-func (t Template) Unversioned() Template {
-	t.UID, t.ResourceVersion = "", ""
-	return t
-}
-
-func (t Template) String() string {
-	return t.Kind + "/" + strings.TrimPrefix(t.Namespace+"/"+t.Name, "/")
-}
-
-// A Target is a cluster that the scheduler chose.
-type Target struct {
-	Name     string `json:"name"`
-	Replicas int32  `json:"replicas,omitempty"`
-}
-
-// A Parent is a binding that needs another as a dependency.
-type Parent struct {
-	Namespace string   `json:"namespace,omitempty"`
-	Name      string   `json:"name"`
-	Clusters  []Target `json:"clusters,omitempty"`
-}
-
-// Targets reports whether the parent is in a cluster.
-func (p Parent) Targets(cluster string) bool {
-	return slices.ContainsFunc(p.Clusters, func(t Target) bool { return t.Name == cluster })
-}
-
-// An Eviction is a cluster that a binding is leaving.
-type Eviction struct {
-	FromCluster string `json:"fromCluster"`
-	PurgeMode   string `json:"purgeMode"`
-}
-
-// Ref names the binding.
-func (b *Binding) Ref() Ref {
-	if b.Namespace == "" {
-		return Ref{Resource: ClusterBindings, Name: b.Name}
-	}
-	return Ref{Bindings, b.Namespace, b.Name}
-}
-
-// Targets reports whether Karmada wants to keep the binding's Work in a cluster, pins aside.
-func (b *Binding) Targets(cluster string) bool {
-	return Parent{Clusters: b.Spec.Clusters}.Targets(cluster) ||
-		slices.ContainsFunc(b.Spec.RequiredBy, func(p Parent) bool { return !b.isPin(p) && p.Targets(cluster) }) ||
-		slices.ContainsFunc(b.Spec.GracefulEvictionTasks, func(e Eviction) bool {
-			return e.FromCluster == cluster && e.PurgeMode != "Directly" && e.PurgeMode != "Immediately"
-		})
 }

@@ -16,7 +16,7 @@ import (
 
 func (q Query) fieldSelector() string {
 	if q.Name == "" {
-		return ""
+		return q.FieldSelector
 	}
 	return fields.OneTermEqualSelector("metadata.name", q.Name).String()
 }

@@ -19,14 +19,14 @@ func explain(builtin interpreter.Retained, result, member interpreter.Object) []
 		for key := range result.Get(field).Fields() {
 			add(key, interpreter.Unchanged, "the member and the template agree")
 		}
-		differences(result.Get(field), member.Get(field), []string{field}, func(path []string) {
-			add(nameOf(path), interpreter.Followed, "nothing keeps the member's value")
+		tree.Differences(result.Get(field), member.Get(field), func(path []string) {
+			add(strings.Join(path, "/"), interpreter.Followed, "nothing keeps the member's value")
 		})
 	}
 	for _, change := range builtin.Changes {
 		changes[change.Key] = change
 	}
-	differences(builtin.Object.Get(), result.Get(), nil, func(path []string) {
+	tree.Differences(builtin.Object.Get(), result.Get(), func(path []string) {
 		if result.Get(path...).Equal(member.Get(path...)) {
 			add(nameOf(path), interpreter.Kept, "a script kept it")
 		} else {
@@ -34,20 +34,6 @@ func explain(builtin interpreter.Retained, result, member interpreter.Object) []
 		}
 	})
 	return slices.SortedFunc(maps.Values(changes), func(a, b interpreter.Change) int { return strings.Compare(a.Key, b.Key) })
-}
-
-// differences calls found with the path of each field that differs. A list counts as one field.
-func differences(a, b tree.Value, path []string, found func([]string)) {
-	isMap := func(v tree.Value) bool { return v.Kind() == tree.Map || !v.Exists() }
-	switch {
-	case a.Equal(b):
-	case isMap(a) && isMap(b):
-		for name := range a.WithFields(maps.Collect(b.Fields())).Fields() {
-			differences(a.Get(name), b.Get(name), append(path, name), found)
-		}
-	default:
-		found(path)
-	}
 }
 
 // nameOf returns a key of the data, or else a JSON pointer.

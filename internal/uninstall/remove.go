@@ -113,7 +113,7 @@ func (p *Plan) unmark(ctx context.Context, ref karmada.Ref, binding *karmada.Bin
 	}
 	manifests := work.Spec.Workload.Manifests
 	for i, value := range manifests {
-		if manifest, err := interpreter.NewObject(value); err == nil && has(manifest, interpreter.AnnotationBase) {
+		if manifest, err := interpreter.NewObject(value); err == nil && !interpreter.Unstamp(manifest).Get().Equal(value) {
 			manifests[i] = interpreter.Unstamp(manifest).Get()
 			patch = patch.With(tree.NewList(manifests...), "spec", "workload", "manifests")
 		}

@@ -11,7 +11,6 @@ import (
 
 	"holdfast.dev/holdfast/internal/fleet"
 	"holdfast.dev/holdfast/internal/karmada"
-	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
 	"holdfast.dev/holdfast/lua"
 )
@@ -61,11 +60,10 @@ func Survey(ctx context.Context, client *karmada.Client, namespace string, progr
 		if isMarked(c) {
 			p.Works++
 		}
-		hold := karmada.ParseHold(c.Work.Annotations[karmada.AnnotationHeld])
-		if hold != nil || c.Work.Annotations[karmada.AnnotationRemovalHeld] != "" {
+		if c.IsHeld() {
 			p.lose(c, "paused; what waits would be delivered")
 		}
-		return retains(c) && (hold == nil || !hold.New) && (p.otherHooks || mayHaveEdits(c, scripts))
+		return retains(c) && !c.IsNew() && (p.otherHooks || c.MayHaveEdits(scripts))
 	})
 	if err != nil {
 		return nil, err
@@ -84,21 +82,7 @@ func (p *Plan) lose(c *fleet.Copy, what string) {
 	p.Losses = append(p.Losses, Loss{c.Manifest.String(), c.Cluster(), what})
 }
 
-func isMarked(c *fleet.Copy) bool {
-	return c.Work.Annotations[karmada.AnnotationHeld] != "" || c.Work.Annotations[karmada.AnnotationRemovalHeld] != "" ||
-		has(c.Manifest, interpreter.AnnotationBase)
-}
-
-func has(o interpreter.Object, annotations ...string) bool {
-	return slices.ContainsFunc(annotations, func(key string) bool { return o.Get("metadata", "annotations", key).Exists() })
-}
-
-func mayHaveEdits(c *fleet.Copy, scripts []lua.Load) bool {
-	retain, set := c.Manifest.Annotation(interpreter.AnnotationRetain)
-	return c.Status().Tracked || set && !strings.EqualFold(strings.TrimSpace(retain), "false") ||
-		has(c.Manifest, interpreter.AnnotationRetainFields, interpreter.AnnotationScript) ||
-		slices.ContainsFunc(scripts, func(load lua.Load) bool { return load.Affects(c.Manifest) })
-}
+func isMarked(c *fleet.Copy) bool { return c.IsHeld() || c.IsStamped() }
 
 // editsOf prefers the copy itself to its last report, and assumes the worst where it has neither.
 func editsOf(c *fleet.Copy) string {
@@ -111,8 +95,7 @@ func editsOf(c *fleet.Copy) string {
 	case c.Missing():
 	// A cluster that cannot be reached may have been edited since it reported. One that the caller
 	// may not read has gone on reporting.
-	case status.Tracked && (apierrors.IsForbidden(c.Err) || apierrors.IsNotFound(c.Err)) &&
-		!has(c.Manifest, interpreter.AnnotationRetainFields, interpreter.AnnotationScript):
+	case c.StatusTellsAll() && (apierrors.IsForbidden(c.Err) || apierrors.IsNotFound(c.Err)):
 		if keys = slices.Concat(status.Changed, status.Added, status.Deleted); status.Omitted > 0 {
 			keys = append(keys, "more")
 		}

@@ -114,3 +114,20 @@ func appendFieldPatches(patch []byte, pointer string, from, to []child) []byte {
 	}
 	return patch
 }
+
+// Differences calls found with the path of each field that differs, which is valid during the call.
+// A list counts as one field, and a missing map as an empty one.
+func Differences(a, b Value, found func(path []string)) { differences(a, b, nil, found) }
+
+func differences(a, b Value, path []string, found func([]string)) {
+	isMap := func(v Value) bool { return v.kind == Map || v.kind == Absent }
+	switch {
+	case a.Equal(b):
+	case isMap(a) && isMap(b):
+		for _, field := range sortFields(slices.Concat(a.children, b.children)) {
+			differences(a.Get(field.name), b.Get(field.name), append(path, field.name), found)
+		}
+	default:
+		found(path)
+	}
+}

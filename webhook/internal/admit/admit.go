@@ -58,7 +58,10 @@ func write(ctx context.Context, hooks interpreter.PausedHook, stored, incoming t
 	if len(stamped) > 0 {
 		incoming = incoming.With(tree.NewList(stamped...), manifestsPath...)
 	}
-	return incoming.Without(heldLabelPath...).Without(heldPath...), nil
+	if !incoming.Get("metadata", "annotations", karmada.AnnotationRemovalHeld).Exists() {
+		incoming = incoming.Without(heldLabelPath...)
+	}
+	return incoming.Without(heldPath...), nil
 }
 
 func hold(ctx context.Context, stored, incoming tree.Value, manifest interpreter.Object, pause interpreter.Pause) (tree.Value, error) {
@@ -90,12 +93,12 @@ func hold(ctx context.Context, stored, incoming tree.Value, manifest interpreter
 	}
 
 	labelled, _ := interpreter.Builtin{}.Paused(ctx, manifest)
-	record := karmada.Hold{New: isNew, ByHook: !labelled.Paused}
+	record := karmada.Hold{New: isNew, Until: pause.Until, ByHook: !labelled.Paused}
 	record.Reason, _ = held.Annotation(interpreter.AnnotationPauseReason)
 	record.Waiting = waiting || isNew || !work.Without(manifestsPath...).Equal(incoming.Without(manifestsPath...))
 	// A manifest that needs no change is Holdfast's own output, and says nothing new about what waits.
 	if earlier := karmada.ParseHold(incoming.Get(heldPath...).Text()); earlier != nil && held.Get().Equal(manifest.Get()) {
-		record.Waiting, record.ByHook = record.Waiting || earlier.Waiting, earlier.ByHook
+		record.Waiting, record.ByHook, record.Until = record.Waiting || earlier.Waiting, earlier.ByHook, earlier.Until
 	}
 	return work.With(tree.NewString("true"), heldLabelPath...).With(tree.NewString(record.Encode()), heldPath...), nil
 }

@@ -110,7 +110,7 @@ func (k *Keeper) templateHold(ctx context.Context, s *source) (*karmada.Hold, er
 
 // HoldFor returns the hold on a removal that an object's pause causes.
 func HoldFor(object string, pause interpreter.Pause) *karmada.Hold {
-	hold := &karmada.Hold{Version: 1, Reason: object + " is paused", Waiting: true}
+	hold := &karmada.Hold{Version: 1, Reason: object + " is paused", Until: pause.Until, Waiting: true}
 	if pause.Reason != "" {
 		hold.Reason += fmt.Sprintf(" (%.512s)", pause.Reason)
 	}

@@ -36,6 +36,8 @@ type job struct {
 	binding karmada.Ref
 	// refused is set when this replica has refused a deletion, which no other replica knows.
 	refused bool
+	// due is set for the end of a pause. Every replica keeps it, as a new leader would come too late.
+	due int64
 }
 
 // NewKeeper returns a Keeper that does its routine work only while leading reports true.
@@ -61,6 +63,11 @@ func (k *Keeper) notice(beforeObject, nowObject any) {
 	if now != nil && now.marked() &&
 		(before == nil || before.held.Encode() != now.held.Encode() || before.removal.Encode() != now.removal.Encode()) {
 		k.queue.Add(job{binding: now.binding})
+		for _, hold := range []*karmada.Hold{now.held, now.removal} {
+			if hold != nil && !hold.Until.IsZero() {
+				k.queue.AddAfter(job{binding: now.binding, due: hold.Until.Unix()}, time.Until(hold.Until))
+			}
+		}
 	}
 	if before == nil || !before.marked() || !before.canDepend() || now != nil && now.marked() {
 		return
@@ -108,7 +115,7 @@ func (k *Keeper) next(ctx context.Context) bool {
 		return false
 	}
 	defer k.queue.Done(j)
-	if !j.refused && !k.leading() {
+	if !j.refused && j.due == 0 && !k.leading() {
 		return true
 	}
 	attempt, cancel := context.WithTimeout(ctx, time.Minute)

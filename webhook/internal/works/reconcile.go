@@ -69,8 +69,12 @@ func (k *Keeper) once(s *source, works []*entry, act func() error) error {
 	var round time.Time
 	for _, e := range works {
 		generations += e.Generation
-		if e.held != nil && e.held.ByHook { // Only asking again tells whether a hook has changed its mind.
-			round = time.Now().Truncate(30 * time.Second)
+		switch now := time.Now(); {
+		case e.held == nil:
+		case now.After(e.held.Until) && now.Sub(e.held.Until) < time.Minute: // The replica that was asked may have a slow clock.
+			round = now.Truncate(time.Second)
+		case e.held.ByHook && round.IsZero(): // Only asking again tells whether a hook has changed its mind.
+			round = now.Truncate(30 * time.Second)
 		}
 	}
 	state := fmt.Sprint(s.template.Get("metadata", "resourceVersion").Text(), s.binding.Spec.PreserveResourcesOnDeletion, generations, round)
@@ -95,15 +99,16 @@ func (k *Keeper) markRemoval(ctx context.Context, e *entry, s *source) (hold *ka
 	if hold.Encode() == e.removal.Encode() {
 		return hold, nil
 	}
-	mark := tree.NewString(hold.Encode())
+	markPath := []string{"metadata", "annotations", karmada.AnnotationRemovalHeld}
+	patch := tree.Value{}.With(tree.NewString(hold.Encode()), markPath...).With(tree.NewString("true"), "metadata", "labels", karmada.LabelHeld)
 	if hold == nil {
-		mark = tree.NewNull()
+		patch = tree.Value{}.With(tree.NewNull(), markPath...) // Admission knows whether the label stays.
 		// Karmada's own retries may have backed off to 1000 s by now.
 		if err := k.client.Release(ctx, s.binding, e.cluster()); err != nil {
 			return nil, err
 		}
 	}
-	_, err = k.client.Patch(ctx, e.ref(), tree.Value{}.With(mark, "metadata", "annotations", karmada.AnnotationRemovalHeld))
+	_, err = k.client.Patch(ctx, e.ref(), patch)
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	}

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"holdfast.dev/holdfast/internal/fleet"
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/webhook"
+)
+
+func newExport() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "export [OBJECT]",
+		Short: "Write members' edits as OverridePolicies",
+		Long: `Write members' edits as OverridePolicies that reproduce them: to commit, or as a backup before a cluster
+leaves the placement or Holdfast is uninstalled. The exit code is 1 if a cluster cannot be read.`,
+		Example: `  # Keep one object's edits for good
+  holdfast export configmap/app -n shop | kubectl apply -f -
+
+  # Back up a cluster's edits
+  holdfast export -A --cluster member1 --show-secrets > member1.yaml`,
+	}
+	flags := addSelection(cmd).addMany(cmd).addCluster(cmd, "export this cluster's edits only")
+	showSecrets := cmd.Flags().Bool("show-secrets", false, "export Secrets too, with their values")
+	cmd.RunE = flags.run(func(j job) error { return export(j, *showSecrets) })
+	return cmd
+}
+
+func export(j job, showSecrets bool) error {
+	objects, err := j.objects()
+	if err != nil {
+		return err
+	}
+	scripts, err := fleet.Scripts(j.Context(), j.client, webhook.Defaults().Namespace)
+	if err != nil && j.selection.Name == "" {
+		note(j.Command, "edits that only a matching script keeps are left out: %v", err)
+	}
+	copies, err := j.copies(objects, func(c *fleet.Copy) bool { return !c.IsNew() && (j.selection.Name != "" || c.MayHaveEdits(scripts)) })
+	if err != nil {
+		return err
+	}
+	var findings error
+	written := 0
+	for _, c := range copies {
+		if j.unreadable(c) {
+			findings = errFindings
+			continue
+		}
+		edits := c.Edits()
+		if len(edits) == 0 {
+			continue
+		}
+		if karmada.TemplateOf(c.Manifest).IsSecret() && !showSecrets {
+			note(j.Command, "%s in %s is left out; --show-secrets exports its values", c.Manifest, c.Cluster())
+			continue
+		}
+		policy, err := c.Export(j.Context(), j.client, edits)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintln(j.OutOrStdout(), "---")
+		if err := printData(j.OutOrStdout(), "yaml", policy); err != nil {
+			return err
+		}
+		written++
+	}
+	if written == 0 {
+		note(j.Command, "No edits were exported.")
+	}
+	return findings
+}

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"holdfast.dev/holdfast/internal/fleet"
+	"holdfast.dev/holdfast/internal/term"
+)
+
+type resetFlags struct {
+	keys        []string
+	dryRun, yes bool
+}
+
+func newReset() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "reset OBJECT --cluster CLUSTER",
+		Short: "Give up a member's edits",
+		Long: `Give up a member's edits, so that its copy follows the template again. It shows what will be lost and asks
+first. If one of those keys is edited again meanwhile, nothing is reset.`,
+		Example: `  holdfast reset configmap/app -n shop --cluster member1
+  holdfast reset cm app --cluster member1 --key level --yes`,
+	}
+	var f resetFlags
+	cmd.RunE = addSelection(cmd).addCluster(cmd, "the cluster whose copy is reset").run(f.reset)
+	cmd.Flags().StringArrayVar(&f.keys, "key", nil, "reset only this key or field; may be repeated")
+	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "only show what would be lost")
+	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask")
+	cobra.CheckErr(cmd.MarkFlagRequired("cluster"))
+	return cmd
+}
+
+func (f *resetFlags) reset(j job) error {
+	o, copies, err := j.one()
+	if err != nil {
+		return err
+	}
+	if len(copies) != 1 || copies[0].IsNew() {
+		return fmt.Errorf("%s has not been delivered to %s", o.Template, j.selection.Cluster)
+	}
+	c := copies[0]
+	if c.Err != nil {
+		return fmt.Errorf("cluster %s: %w", c.Cluster(), c.Err)
+	}
+	edits, err := f.choose(c.Edits())
+	if err != nil {
+		return err
+	}
+	where := shortName(o.Template) + " in " + c.Cluster()
+	if len(edits) == 0 {
+		note(j.Command, "%s has no edits", where)
+		return nil
+	}
+	reversed := make([]fleet.Edit, len(edits))
+	for i, edit := range edits {
+		reversed[i] = fleet.Edit{Path: edit.Path, Template: edit.Member, Member: edit.Template}
+	}
+	lost := groups{{clusters: []string{c.Cluster()}, edits: reversed}}
+	lost.print(term.NewPainter(j.OutOrStdout()), o.Template, "is reset in", "member", "template")
+	if f.dryRun {
+		note(j.Command, "Nothing was reset (dry run).")
+		return nil
+	}
+	if !f.yes && !confirm(j.Command, "Give up these edits?") {
+		return errors.New("nothing was reset; --yes goes ahead without asking")
+	}
+	if err := c.Reset(j.Context(), j.client, edits); err != nil {
+		return fmt.Errorf("%s: %w", where, err)
+	}
+	fmt.Fprintln(j.OutOrStdout(), where, "reset")
+	return nil
+}
+
+func (f *resetFlags) choose(edits []fleet.Edit) ([]fleet.Edit, error) {
+	var names []string
+	for _, edit := range edits {
+		names = append(names, edit.Name())
+	}
+	for _, key := range f.keys {
+		if !slices.Contains(names, key) {
+			return nil, fmt.Errorf("--key: %q is not edited; the edits are: %s", key, cmp.Or(fleet.Summary(names, 10), "none"))
+		}
+	}
+	return slices.DeleteFunc(edits, func(e fleet.Edit) bool { return f.keys != nil && !slices.Contains(f.keys, e.Name()) }), nil
+}
+
+// confirm takes an interrupt, or the end of the input, for no.
+func confirm(cmd *cobra.Command, question string) bool {
+	fmt.Fprint(cmd.ErrOrStderr(), question, " [y/N] ")
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case word := <-answer:
+		return word == "y" || word == "yes"
+	case <-cmd.Context().Done():
+		return false
+	}
+}

@@ -1,0 +1,166 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"holdfast.dev/holdfast/internal/fleet"
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/internal/term"
+)
+
+// selectionFlags turn a command's OBJECT and flags into a fleet.Selection.
+type selectionFlags struct {
+	connection
+	allNamespaces   bool
+	labels, cluster string
+}
+
+func addSelection(cmd *cobra.Command) *selectionFlags {
+	f := &selectionFlags{connection: addConnection(cmd)}
+	cmd.Args, cmd.ValidArgsFunction = cobra.MaximumNArgs(2), f.completeObject
+	return f
+}
+
+func (f *selectionFlags) addMany(cmd *cobra.Command) *selectionFlags {
+	cmd.Flags().BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "look in all namespaces, and at objects without one")
+	cmd.Flags().StringVarP(&f.labels, "selector", "l", "", "select templates by their labels")
+	return f
+}
+
+func (f *selectionFlags) addCluster(cmd *cobra.Command, usage string) *selectionFlags {
+	cmd.Flags().StringVar(&f.cluster, "cluster", "", usage)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("cluster", f.completeCluster))
+	return f
+}
+
+// A job is one run of a command against the fleet.
+type job struct {
+	*cobra.Command
+	client    *karmada.Client
+	selection fleet.Selection
+	progress  *term.Progress
+}
+
+// run returns a RunE that connects and resolves the arguments first.
+func (f *selectionFlags) run(do func(job) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		client, err := f.client(cmd.Context())
+		if err != nil {
+			return err
+		}
+		selection, err := f.resolve(args)
+		if err != nil {
+			return err
+		}
+		if f.cluster != "" { // Someone who may not list clusters goes without the check.
+			if names, err := fleet.ClusterNames(cmd.Context(), client); err == nil && len(names) > 0 && !slices.Contains(names, f.cluster) {
+				return fmt.Errorf("--cluster: got %q, want one of %s", f.cluster, fleet.Summary(names, 10))
+			}
+		}
+		progress := term.NewProgress(cmd.ErrOrStderr())
+		defer progress.Clear()
+		return do(job{cmd, client, selection, progress})
+	}
+}
+
+func (f *selectionFlags) resolve(args []string) (s fleet.Selection, err error) {
+	s = fleet.Selection{Labels: f.labels, Cluster: f.cluster}
+	if _, err := labels.Parse(f.labels); err != nil {
+		return s, fmt.Errorf("--selector: %w", err)
+	}
+	if !f.allNamespaces {
+		if s.Namespace, _, err = f.ToRawKubeConfigLoader().Namespace(); err != nil {
+			return s, err
+		}
+	}
+	if len(args) == 0 {
+		return s, nil
+	}
+	words := strings.Split(strings.Join(args, "/"), "/")
+	if len(words) > 2 || slices.Contains(words, "") {
+		return s, fmt.Errorf("got %q, want one object, as configmap/NAME or cm NAME", strings.Join(args, " "))
+	}
+	mapping, err := f.mapping(words[0])
+	if err != nil {
+		return s, err
+	}
+	if s.Kind = mapping.GroupVersionKind; mapping.Scope.Name() == meta.RESTScopeNameRoot {
+		s.Namespace = ""
+	} else if len(words) == 2 && f.allNamespaces {
+		return s, errors.New("an object cannot be named across all namespaces; use -n")
+	}
+	if len(words) == 2 {
+		s.Name = words[1]
+	}
+	return s, nil
+}
+
+func (f *selectionFlags) mapping(resource string) (*meta.RESTMapping, error) {
+	mapper, err := f.ToRESTMapper()
+	if err != nil {
+		return nil, err
+	}
+	qualified, plain := schema.ParseResourceArg(strings.ToLower(resource))
+	kind, err := mapper.KindFor(plain.WithVersion(""))
+	if err != nil && qualified != nil {
+		kind, err = mapper.KindFor(*qualified)
+	}
+	if meta.IsNoMatchError(err) {
+		return nil, fmt.Errorf("Karmada has no resource type %q; name an object as configmap/NAME or cm NAME", resource)
+	} else if err != nil {
+		return nil, err
+	}
+	return mapper.RESTMapping(kind.GroupKind(), kind.Version)
+}
+
+func (j job) objects() ([]fleet.Object, error) {
+	objects, err := fleet.Select(j.Context(), j.client, j.selection, j.progress.Show)
+	if j.progress.Clear(); err == nil && j.selection.Name != "" && len(objects) == 0 {
+		return nil, fleet.NotFound(j.selection)
+	}
+	return objects, err
+}
+
+// one returns the named object, with its copies read from their clusters.
+func (j job) one() (fleet.Object, []*fleet.Copy, error) {
+	if j.selection.Name == "" {
+		return fleet.Object{}, nil, errors.New("name an object, as configmap/NAME or cm NAME")
+	}
+	objects, err := j.objects()
+	if err != nil {
+		return fleet.Object{}, nil, err
+	}
+	o := objects[0]
+	if clusters := o.Binding.Clusters(); len(clusters) == 0 {
+		return o, nil, fmt.Errorf("%s is in no cluster", o.Template)
+	} else if j.selection.Cluster != "" && !slices.Contains(clusters, j.selection.Cluster) {
+		return o, nil, fmt.Errorf("%s is not in %s, only in %s", o.Template, j.selection.Cluster, fleet.Summary(clusters, 10))
+	}
+	copies, err := j.copies(objects[:1], nil)
+	return o, copies, err
+}
+
+func (j job) copies(objects []fleet.Object, keep func(*fleet.Copy) bool) ([]*fleet.Copy, error) {
+	copies, err := j.selection.Copies(j.Context(), j.client, objects, keep)
+	fleet.Fetch(j.Context(), j.client, copies, j.progress.Show)
+	j.progress.Clear()
+	return copies, err
+}
+
+// unreadable names a copy that could not be read, and reports whether it is one.
+func (j job) unreadable(c *fleet.Copy) bool {
+	if c.Missing() {
+		note(j.Command, "cluster %s has no copy of %s", c.Cluster(), c.Manifest)
+	} else if c.Err != nil {
+		note(j.Command, "cluster %s cannot be read: %v", c.Cluster(), c.Err)
+	}
+	return c.Err != nil
+}

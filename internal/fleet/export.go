@@ -1,0 +1,100 @@
+package fleet
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+// An OverridePolicy reproduces one copy's edits. Without a namespace it is a ClusterOverridePolicy.
+type OverridePolicy struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Metadata   struct {
+		Name      string `json:"name"`
+		Namespace string `json:"namespace,omitempty"`
+	} `json:"metadata"`
+	Spec struct {
+		ResourceSelectors []karmada.Template `json:"resourceSelectors"`
+		OverrideRules     []overrideRule     `json:"overrideRules"`
+	} `json:"spec"`
+}
+
+type overrideRule struct {
+	TargetCluster struct {
+		ClusterNames []string `json:"clusterNames"`
+	} `json:"targetCluster"`
+	Overriders struct {
+		Plaintext []step `json:"plaintext"`
+	} `json:"overriders"`
+}
+
+type step struct {
+	Operator string      `json:"operator"`
+	Path     string      `json:"path"`
+	Value    *tree.Value `json:"value,omitempty"`
+}
+
+// Export returns the policy for a fetched copy's edits. If an earlier export has been applied, its
+// edits are part of the manifest by now; the new policy replaces that one, and so repeats them.
+func (c *Copy) Export(ctx context.Context, client *karmada.Client, edits []Edit) (*OverridePolicy, error) {
+	template := karmada.TemplateOf(c.Manifest).Unversioned()
+	ref := karmada.Ref{Resource: karmada.Overrides, Namespace: template.Namespace, Name: policyName(template, c.Cluster())}
+	policy := &OverridePolicy{APIVersion: ref.Resource.GroupVersion().String(), Kind: "OverridePolicy"}
+	if ref.Namespace == "" {
+		ref.Resource, policy.Kind = karmada.ClusterOverrides, "ClusterOverridePolicy"
+	}
+	earlier, err := karmada.Find[OverridePolicy](ctx, client, ref)
+	if err != nil {
+		return nil, err
+	}
+	var rule overrideRule
+	rule.TargetCluster.ClusterNames = []string{c.Cluster()}
+	if earlier != nil && len(earlier.Spec.OverrideRules) > 0 {
+		rule.Overriders = earlier.Spec.OverrideRules[0].Overriders
+	}
+	result := c.Manifest.Get()
+	for _, edit := range edits {
+		next := stepFor(result, edit)
+		if next.Operator == "add" && result.Get(edit.Path...).Exists() {
+			rule.Overriders.Plaintext = slices.DeleteFunc(rule.Overriders.Plaintext, func(s step) bool { return s.Path == next.Path })
+		}
+		rule.Overriders.Plaintext, result = append(rule.Overriders.Plaintext, next), result.With(edit.Member, edit.Path...)
+	}
+	policy.Metadata.Namespace, policy.Metadata.Name = ref.Namespace, ref.Name
+	policy.Spec.ResourceSelectors, policy.Spec.OverrideRules = []karmada.Template{template}, []overrideRule{rule}
+	return policy, nil
+}
+
+// stepFor adds the first parent that is missing, since Karmada makes none. It prefers add to
+// replace, which would fail once the template drops the key.
+func stepFor(object tree.Value, edit Edit) step {
+	if !edit.Member.Exists() {
+		return step{Operator: "remove", Path: tree.Pointer(edit.Path)}
+	}
+	depth := len(edit.Path)
+	isCollection := func(v tree.Value) bool { return v.Kind() == tree.Map || v.Kind() == tree.List }
+	for !isCollection(object.Get(edit.Path[:depth-1]...)) {
+		depth--
+	}
+	path, operator := edit.Path[:depth], "add"
+	if object.Get(path[:depth-1]...).Kind() == tree.List && object.Get(path...).Exists() {
+		operator = "replace"
+	}
+	return step{operator, tree.Pointer(path), new(tree.Value{}.With(edit.Member, edit.Path[depth:]...))}
+}
+
+var notInNames = regexp.MustCompile(`[^a-z0-9]+`)
+
+// policyName sorts last, because Karmada applies policies in the order of their names.
+func policyName(t karmada.Template, cluster string) string {
+	readable := strings.Trim(notInNames.ReplaceAllString(strings.ToLower(t.Name+"-"+cluster), "-"), "-")
+	sum := sha256.Sum256([]byte(t.String() + " " + cluster))
+	return fmt.Sprintf("zz-holdfast-%s-%x", strings.TrimRight(readable[:min(len(readable), 42)], "-"), sum[:4])
+}

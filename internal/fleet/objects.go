@@ -1,0 +1,151 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+// A Selection says which templates a command is about. Fields that are zero select all.
+type Selection struct {
+	Kind      schema.GroupVersionKind
+	Namespace string
+	Name      string
+	Labels    string
+	Cluster   string
+}
+
+// An Object is a template and its binding.
+type Object struct {
+	karmada.Template
+	// Metadata is the template without its content. It is nil if the caller may not list that kind.
+	Metadata *interpreter.Object
+	// Binding is nil if no policy has ever selected the template.
+	Binding *karmada.Binding
+}
+
+// Select lists the bindings and their templates' metadata. With a kind or labels it also returns
+// templates that have no binding.
+func Select(ctx context.Context, client *karmada.Client, s Selection, progress Progress) ([]Object, error) {
+	// A kind's templates are listed beside the bindings, from the moment that the first of it is seen.
+	templates := templateLister{client: client, selection: s, kinds: map[karmada.Template]bool{}, found: map[karmada.Template]interpreter.Object{}}
+	templates.group.SetLimit(8)
+	bindings := map[karmada.Template]*karmada.Binding{}
+	visit := func(b *karmada.Binding) error {
+		t := b.Spec.Resource.Unversioned()
+		if kind := t.GroupVersionKind(); (s.Kind.Empty() || s.Kind.GroupKind() == kind.GroupKind()) && (s.Name == "" || s.Name == t.Name) {
+			bindings[t] = b
+			templates.list(ctx, kind)
+		}
+		progress("bindings read", len(bindings), 0)
+		return nil
+	}
+	query := karmada.Query{Resource: karmada.Bindings, Namespace: s.Namespace}
+	if s.Name != "" {
+		query.Name = karmada.BindingName(s.Kind.Kind, s.Name)
+	}
+	err := karmada.List(ctx, client, query, visit)
+	if query.Resource = karmada.ClusterBindings; err == nil && s.Namespace == "" {
+		err = karmada.List(ctx, client, query, visit)
+	}
+	if !s.Kind.Empty() && len(bindings) == 0 {
+		templates.list(ctx, s.Kind)
+	}
+	if err = cmp.Or(err, templates.group.Wait()); err != nil {
+		return nil, err
+	}
+
+	var objects []Object
+	for t, metadata := range templates.found {
+		if binding := bindings[t]; binding != nil || !s.Kind.Empty() || s.Labels != "" {
+			objects = append(objects, Object{t, &metadata, binding})
+		}
+	}
+	for t, binding := range bindings {
+		if _, found := templates.found[t]; !found && s.Labels == "" {
+			objects = append(objects, Object{Template: t, Binding: binding})
+		}
+	}
+	slices.SortFunc(objects, func(a, b Object) int {
+		return cmp.Or(strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Kind, b.Kind), strings.Compare(a.Name, b.Name))
+	})
+	return objects, nil
+}
+
+type templateLister struct {
+	client    *karmada.Client
+	selection Selection
+	kinds     map[karmada.Template]bool
+	group     errgroup.Group
+
+	mutex sync.Mutex
+	found map[karmada.Template]interpreter.Object
+}
+
+func (l *templateLister) list(ctx context.Context, gvk schema.GroupVersionKind) {
+	kind := karmada.Template{APIVersion: gvk.GroupVersion().String(), Kind: gvk.Kind}
+	if l.kinds[kind] {
+		return
+	}
+	l.kinds[kind] = true
+	l.group.Go(func() error {
+		query := karmada.Query{Namespace: l.selection.Namespace, Name: l.selection.Name, LabelSelector: l.selection.Labels}
+		err := l.client.ListTemplates(ctx, kind, query, func(template interpreter.Object) {
+			l.mutex.Lock()
+			defer l.mutex.Unlock()
+			l.found[karmada.TemplateOf(template).Unversioned()] = template
+		})
+		if meta.IsNoMatchError(err) || apierrors.IsForbidden(err) && l.selection.Labels == "" {
+			return nil
+		}
+		return err
+	})
+}
+
+// Copies returns the objects' Works that keep selects, by object and cluster.
+func (s Selection) Copies(ctx context.Context, client *karmada.Client, objects []Object, keep func(*Copy) bool) ([]*Copy, error) {
+	bindings, selector := map[karmada.Ref]bool{}, ""
+	for _, o := range objects {
+		if o.Binding != nil {
+			bindings[o.Binding.Ref()], selector = true, o.Binding.WorkSelector()
+		}
+	}
+	if len(bindings) == 0 {
+		return nil, nil
+	} else if len(bindings) > 1 {
+		selector = ""
+	}
+	copies, err := Copies(ctx, client, selector, func(c *Copy) bool {
+		return bindings[karmada.BindingOf(c.Work.Annotations)] && (s.Cluster == "" || s.Cluster == c.Cluster()) && (keep == nil || keep(c))
+	})
+	slices.SortFunc(copies, func(a, b *Copy) int {
+		return cmp.Or(strings.Compare(a.Manifest.String(), b.Manifest.String()), strings.Compare(a.Cluster(), b.Cluster()))
+	})
+	return copies, err
+}
+
+// ClusterNames returns the names of all members.
+func ClusterNames(ctx context.Context, client *karmada.Client) (names []string, err error) {
+	err = karmada.List(ctx, client, karmada.Query{Resource: karmada.Clusters, MetadataOnly: true}, func(cluster *tree.Value) error {
+		names = append(names, cluster.Get("metadata", "name").Text())
+		return nil
+	})
+	return names, err
+}
+
+// NotFound is the error for a named object that does not exist.
+func NotFound(s Selection) error {
+	return fmt.Errorf("%s is not on Karmada", karmada.Template{Kind: s.Kind.Kind, Namespace: s.Namespace, Name: s.Name})
+}

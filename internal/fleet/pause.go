@@ -1,0 +1,96 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+// SetPause writes a pause on the template, or takes it off. A pause without a reason keeps the one it had.
+func (o Object) SetPause(ctx context.Context, client *karmada.Client, pause interpreter.Pause) error {
+	label, until, reason := tree.NewNull(), tree.NewNull(), tree.NewNull()
+	switch {
+	case pause.Paused && pause.Until.IsZero():
+		label = tree.NewString("true")
+	case pause.Paused:
+		until = tree.NewString(pause.Until.UTC().Format(time.RFC3339))
+	}
+	if pause.Reason != "" {
+		reason = tree.NewString(pause.Reason)
+	} else if pause.Paused {
+		reason = tree.Value{}
+	}
+	ref, err := client.RefOf(o.Template)
+	if err != nil {
+		return err
+	}
+	_, err = client.Patch(ctx, ref, tree.Value{}.With(label, "metadata", "labels", interpreter.LabelPaused).
+		With(until, "metadata", "annotations", interpreter.AnnotationPausedUntil).
+		With(reason, "metadata", "annotations", interpreter.AnnotationPauseReason))
+	return err
+}
+
+// HasPolicy reports whether a policy, or another object's need, still has Karmada follow the template.
+func (o Object) HasPolicy() bool {
+	return o.Binding != nil && (o.Metadata == nil || len(o.Binding.Spec.RequiredBy) > 0 ||
+		hasAnnotation(*o.Metadata, "propagationpolicy.karmada.io/name", "clusterpropagationpolicy.karmada.io/name"))
+}
+
+// Wake has Karmada look at the objects. Under a Lazy policy it ignores a change of the label alone.
+// A caller without that right loses little: the server notices a resume, and a pause comes with the next change.
+func Wake(ctx context.Context, client *karmada.Client, objects []Object) error {
+	for _, o := range objects {
+		if o.Binding == nil {
+			continue
+		}
+		if err := client.Wake(ctx, o.Binding); err != nil && !apierrors.IsForbidden(err) && !apierrors.IsNotFound(err) {
+			return err
+		}
+	}
+	return nil
+}
+
+// Await waits until all Works of the objects are held, or all are released and applied. When patience
+// runs out, it returns those that are not.
+func Await(ctx context.Context, client *karmada.Client, objects []Object, held bool, patience time.Duration, progress Progress) ([]string, error) {
+	isLate := func(c *Copy) bool {
+		if held {
+			return !c.IsHeld()
+		}
+		isSuspended := c.Work.Spec.SuspendDispatching != nil && *c.Work.Spec.SuspendDispatching
+		return c.IsHeld() || !isSuspended && !meta.IsStatusConditionTrue(c.Work.Status.Conditions, "Applied")
+	}
+	for round, deadline := 1, time.Now().Add(patience); ; round++ {
+		copies, err := Selection{}.Copies(ctx, client, objects, isLate)
+		var late []string
+		for _, c := range copies {
+			late = append(late, fmt.Sprintf("%s in %s", c.Manifest, c.Cluster()))
+		}
+		if err != nil || late == nil || time.Now().After(deadline) {
+			return late, err
+		}
+		progress("Works to go", len(late), 0)
+		// The first wake may have come before Karmada's cache had the label.
+		if round == 5 {
+			behind := slices.DeleteFunc(slices.Clone(objects), func(o Object) bool {
+				return !slices.ContainsFunc(copies, func(c *Copy) bool { return c.Manifest.String() == o.String() })
+			})
+			if err := Wake(ctx, client, behind); err != nil {
+				return nil, err
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(250 * time.Millisecond):
+		}
+	}
+}

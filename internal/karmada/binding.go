@@ -1,0 +1,167 @@
+package karmada
+
+import (
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"holdfast.dev/holdfast/interpreter"
+)
+
+// BindingOf returns the binding that a Work's annotations name. Its name is empty if there is none.
+func BindingOf(annotations map[string]string) Ref {
+	if name := annotations[AnnotationClusterBinding]; name != "" {
+		return Ref{Resource: ClusterBindings, Name: name}
+	}
+	return Ref{Bindings, annotations[AnnotationBindingNamespace], annotations[AnnotationBindingName]}
+}
+
+// A Binding is a ResourceBinding or a ClusterResourceBinding.
+type Binding struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              BindingSpec `json:"spec"`
+	Status            struct {
+		AggregatedStatus []Reported `json:"aggregatedStatus"`
+	} `json:"status,omitzero"`
+}
+
+// BindingSpec is the spec of a Binding.
+type BindingSpec struct {
+	Resource                    Template   `json:"resource"`
+	Clusters                    []Target   `json:"clusters,omitempty"`
+	RequiredBy                  []Parent   `json:"requiredBy,omitempty"`
+	GracefulEvictionTasks       []Eviction `json:"gracefulEvictionTasks,omitempty"`
+	Replicas                    int32      `json:"replicas,omitempty"`
+	PropagateDeps               bool       `json:"propagateDeps,omitempty"`
+	PreserveResourcesOnDeletion bool       `json:"preserveResourcesOnDeletion,omitempty"`
+	Suspension                  Suspension `json:"suspension,omitzero"`
+	// Placement is nil for an object that is propagated only as a dependency.
+	Placement *struct{} `json:"placement,omitempty"`
+}
+
+// A Suspension is Karmada's own way to stop dispatching.
+type Suspension struct {
+	Dispatching           bool `json:"dispatching,omitempty"`
+	DispatchingOnClusters struct {
+		ClusterNames []string `json:"clusterNames,omitempty"`
+	} `json:"dispatchingOnClusters,omitzero"`
+}
+
+// Covers reports whether the policy suspends dispatching to a cluster.
+func (s Suspension) Covers(cluster string) bool {
+	return s.Dispatching || slices.Contains(s.DispatchingOnClusters.ClusterNames, cluster)
+}
+
+// A Template names the object that a binding propagates.
+type Template struct {
+	APIVersion      string    `json:"apiVersion"`
+	Kind            string    `json:"kind"`
+	Namespace       string    `json:"namespace,omitempty"`
+	Name            string    `json:"name"`
+	UID             types.UID `json:"uid,omitempty"`
+	ResourceVersion string    `json:"resourceVersion,omitempty"`
+}
+
+// TemplateOf returns the template that a manifest or member copy was made from.
+func TemplateOf(o interpreter.Object) Template {
+	uid, _ := o.Annotation(AnnotationTemplateUID)
+	return Template{
+		APIVersion: o.Get("apiVersion").Text(), Kind: o.Get("kind").Text(),
+		Namespace: o.Namespace(), Name: o.Name(), UID: types.UID(uid),
+	}
+}
+
+// GroupVersionKind returns the template's type.
+func (t Template) GroupVersionKind() schema.GroupVersionKind {
+	return schema.FromAPIVersionAndKind(t.APIVersion, t.Kind)
+}
+
+// IsSecret reports whether the template's values must not be shown.
+func (t Template) IsSecret() bool { return t.APIVersion == "v1" && t.Kind == "Secret" }
+
+// Unversioned returns what stays the same when a template is changed or made anew.
+func (t Template) Unversioned() Template {
+	t.UID, t.ResourceVersion = "", ""
+	return t
+}
+
+func (t Template) String() string {
+	return t.Kind + "/" + strings.TrimPrefix(t.Namespace+"/"+t.Name, "/")
+}
+
+// A Target is a cluster that the scheduler chose.
+type Target struct {
+	Name     string `json:"name"`
+	Replicas int32  `json:"replicas,omitempty"`
+}
+
+// A Parent is a binding that needs another as a dependency.
+type Parent struct {
+	Namespace string   `json:"namespace,omitempty"`
+	Name      string   `json:"name"`
+	Clusters  []Target `json:"clusters,omitempty"`
+}
+
+// Targets reports whether the parent is in a cluster.
+func (p Parent) Targets(cluster string) bool {
+	return slices.ContainsFunc(p.Clusters, func(t Target) bool { return t.Name == cluster })
+}
+
+// An Eviction is a cluster that a binding is leaving.
+type Eviction struct {
+	FromCluster string `json:"fromCluster"`
+	PurgeMode   string `json:"purgeMode"`
+}
+
+// Ref names the binding.
+func (b *Binding) Ref() Ref {
+	if b.Namespace == "" {
+		return Ref{Resource: ClusterBindings, Name: b.Name}
+	}
+	return Ref{Bindings, b.Namespace, b.Name}
+}
+
+// Targets reports whether Karmada wants to keep the binding's Work in a cluster, pins aside.
+func (b *Binding) Targets(cluster string) bool {
+	return Parent{Clusters: b.Spec.Clusters}.Targets(cluster) ||
+		slices.ContainsFunc(b.Spec.RequiredBy, func(p Parent) bool { return !b.isPin(p) && p.Targets(cluster) }) ||
+		slices.ContainsFunc(b.Spec.GracefulEvictionTasks, func(e Eviction) bool {
+			return e.FromCluster == cluster && e.PurgeMode != "Directly" && e.PurgeMode != "Immediately"
+		})
+}
+
+// BindingName returns what Karmada calls a template's binding.
+func BindingName(kind, name string) string {
+	return strings.ToLower(strings.ReplaceAll(name, ":", ".") + "-" + kind)
+}
+
+// Clusters returns, sorted, those that should have a copy or still have one. The binding may be nil.
+func (b *Binding) Clusters() []string {
+	if b == nil {
+		return nil
+	}
+	var names []string
+	for _, parent := range append([]Parent{{Clusters: b.Spec.Clusters}}, b.Spec.RequiredBy...) {
+		for _, target := range parent.Clusters {
+			names = append(names, target.Name)
+		}
+	}
+	for _, reported := range b.Status.AggregatedStatus {
+		names = append(names, reported.ClusterName)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// WorkSelector returns a label selector for the binding's Works, or "" if there is none.
+func (b *Binding) WorkSelector() string {
+	for _, label := range []string{"resourcebinding.karmada.io/permanent-id", "clusterresourcebinding.karmada.io/permanent-id"} {
+		if id := b.Labels[label]; id != "" {
+			return label + "=" + id
+		}
+	}
+	return ""
+}

@@ -1,0 +1,82 @@
+package karmada
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+// A Query selects from a collection.
+type Query struct {
+	Resource      schema.GroupVersionResource
+	Namespace     string
+	Name          string
+	LabelSelector string
+	// FieldSelector does not go with Name.
+	FieldSelector string
+	// MetadataOnly leaves out all else, the apiVersion and kind too.
+	MetadataOnly bool
+	// PageSize is 500 unless set.
+	PageSize int
+}
+
+// List calls visit for each object, and holds one page in memory at a time.
+func List[T any](ctx context.Context, c *Client, q Query, visit func(*T) error) error {
+	ref := Ref{Resource: q.Resource, Namespace: q.Namespace}
+	if q.PageSize == 0 {
+		q.PageSize = 500
+	}
+	for next := ""; ; {
+		var page struct {
+			Metadata metav1.ListMeta `json:"metadata"`
+			Items    []T             `json:"items"`
+		}
+		request := c.request(http.MethodGet, ref).Param("limit", strconv.Itoa(q.PageSize)).Param("continue", next).
+			Param("labelSelector", q.LabelSelector).Param("fieldSelector", q.fieldSelector())
+		if q.MetadataOnly {
+			request.SetHeader("Accept", "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json")
+		}
+		if err := do(ctx, request, "list", ref, &page); err != nil {
+			return err
+		}
+		for i := range page.Items {
+			if err := visit(&page.Items[i]); err != nil {
+				return err
+			}
+		}
+		if next = page.Metadata.Continue; next == "" {
+			return nil
+		}
+	}
+}
+
+// ListBindings calls visit for the bindings of both scopes.
+func (c *Client) ListBindings(ctx context.Context, visit func(*Binding) error) error {
+	if err := List(ctx, c, Query{Resource: Bindings}, visit); err != nil {
+		return err
+	}
+	return List(ctx, c, Query{Resource: ClusterBindings}, visit)
+}
+
+// ListTemplates calls visit with the type and metadata of each queried template of a kind.
+func (c *Client) ListTemplates(ctx context.Context, kind Template, q Query, visit func(interpreter.Object)) error {
+	ref, err := c.RefOf(kind)
+	if err != nil {
+		return err
+	}
+	q.Resource, q.MetadataOnly = ref.Resource, true
+	typed := tree.Value{}.With(tree.NewString(kind.APIVersion), "apiVersion").With(tree.NewString(kind.Kind), "kind")
+	return List(ctx, c, q, func(item *tree.Value) error {
+		template, err := interpreter.NewObject(typed.With(item.Get("metadata"), "metadata"))
+		if err == nil {
+			visit(template)
+		}
+		return err
+	})
+}

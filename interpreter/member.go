@@ -1,0 +1,76 @@
+package interpreter
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// An OptIn says what becomes of a member's attempt to opt its own copy in.
+type OptIn string
+
+// The fates of an attempt. It is empty where there is none.
+const (
+	OptInActive  OptIn = "active"
+	OptInIgnored OptIn = "ignored"
+)
+
+var optInKeys = []string{AnnotationRetain, AnnotationRetainKeys, AnnotationRetainFields}
+
+// membersOwn reads the annotations that a member has set on its copy.
+func membersOwn(member Object) lookup {
+	return func(key string) (string, bool) {
+		value, set := member.Annotation(key)
+		return value, set && !member.lists(managedAnnotations, key)
+	}
+}
+
+func saysAnything(annotation lookup) bool {
+	return slices.ContainsFunc(optInKeys, func(key string) bool {
+		_, set := annotation(key)
+		return set
+	})
+}
+
+func asksToOptIn(member Object) bool {
+	mode, _ := membersOwn(member)(AnnotationRetain)
+	return saysAnything(membersOwn(member)) && !strings.EqualFold(strings.TrimSpace(mode), "false")
+}
+
+// MemberOptIn reports on the annotations that a member has set on its own copy.
+func (b Builtin) MemberOptIn(member Object) OptIn {
+	switch {
+	case !asksToOptIn(member):
+		return ""
+	case b.AllowMemberOptIn && !saysAnything(member.TemplateAnnotation):
+		return OptInActive
+	case member.lists(managedAnnotations, AnnotationRetain) && !member.hasAnnotation(AnnotationRetainFields):
+		return "" // The template has opted in, and the member only tries to narrow that.
+	default:
+		return OptInIgnored
+	}
+}
+
+// optInByMember returns the member's policy, and desired with the base that admission had no reason to add.
+func optInByMember(desired, observed Object) (policy, Object, error) {
+	// Only an earlier answer can have put a base here. It is listed, so Karmada drops the copy's.
+	if _, isRetry := desired.TemplateAnnotation(AnnotationBase); isRetry {
+		return policy{}, Object{}, ErrStale
+	}
+	p, err := parsePolicy(membersOwn(observed))
+	if err == nil {
+		err = p.fits(desired)
+	}
+	if err != nil {
+		return policy{}, Object{}, fmt.Errorf("the member's copy: %w", err)
+	}
+	if p.mode == retainNothing {
+		return p, desired, nil
+	}
+	if readBase(observed) == nil {
+		p.mode = retainSeed // The annotation may have come with the edits, deletions among them.
+		p.byMember = true
+	}
+	desired, err = withBase(desired)
+	return p, desired, err
+}
