@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -33,7 +34,7 @@ func export(j job, showSecrets bool) error {
 	if err != nil {
 		return err
 	}
-	scripts, err := fleet.Scripts(j.Context(), j.client, webhook.Defaults().Namespace)
+	scripts, err := fleet.Scripts(j.Context(), j.client, fleet.ServerNamespace(j.Context(), j.client, webhook.Defaults().Namespace))
 	if err != nil && j.selection.Name == "" {
 		note(j.Command, "edits that only a matching script keeps are left out: %v", err)
 	}
@@ -48,7 +49,7 @@ func export(j job, showSecrets bool) error {
 			findings = errFindings
 			continue
 		}
-		edits := c.Edits()
+		edits := c.OwnEdits()
 		if len(edits) == 0 {
 			continue
 		}
@@ -59,6 +60,9 @@ func export(j job, showSecrets bool) error {
 		policy, err := c.Export(j.Context(), j.client, edits)
 		if err != nil {
 			return err
+		}
+		if i := slices.IndexFunc(edits, func(e fleet.Edit) bool { return !c.Manifest.Get(e.Path[:len(e.Path)-1]...).Exists() }); i >= 0 {
+			note(j.Command, "%s sets all of what is around %s, as the template has none of it; export again once it has", policy.Metadata.Name, edits[i].Name())
 		}
 		fmt.Fprintln(j.OutOrStdout(), "---")
 		if err := printData(j.OutOrStdout(), "yaml", policy); err != nil {

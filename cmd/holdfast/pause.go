@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"holdfast.dev/holdfast/internal/karmada"
+
 	"github.com/spf13/cobra"
 
 	"holdfast.dev/holdfast/internal/fleet"
@@ -42,6 +44,11 @@ func newPause() *cobra.Command {
 			note(cmd, "cannot see whether the Works are held: %v", err)
 		} else if late != nil {
 			note(cmd, "Not held yet: %s. Unless an override releases them, run holdfast doctor before you change anything.", fleet.Summary(late, 5))
+			// While Holdfast is registered, the pause comes with the next change anyway.
+			if registered, err := karmada.Find[struct{}](j.Context(), j.client, karmada.Ref{Resource: karmada.MutatingWebhooks, Name: karmada.Name}); registered == nil && err == nil {
+				note(cmd, "Holdfast is not registered, so nothing is held.")
+				return errFindings
+			}
 		}
 		return nil
 	})
@@ -91,6 +98,10 @@ func setPause(j job, pause interpreter.Pause, done string) (changed []fleet.Obje
 		return nil, fmt.Errorf("no object has the labels %s", j.selection.Labels)
 	}
 	for _, o := range objects {
+		if j.selection.Name == "" && o.IsPausedBeyond(j.Context(), pause) {
+			note(j.Command, "%s is paused for longer already, and stays so; name it to shorten that", shortName(o.Template))
+			continue
+		}
 		if err := o.SetPause(j.Context(), j.client, pause); err != nil {
 			failures = errors.Join(failures, err)
 			continue

@@ -49,7 +49,7 @@ func (f *resetFlags) reset(j job) error {
 	if c.Err != nil {
 		return fmt.Errorf("cluster %s: %w", c.Cluster(), c.Err)
 	}
-	edits, err := f.choose(c.Edits())
+	edits, err := f.choose(c.OwnEdits())
 	if err != nil {
 		return err
 	}

@@ -22,7 +22,8 @@ func newStatus() *cobra.Command {
 		Short: "Show edits, conflicts, pauses and stuck copies in each cluster",
 		Long: `Show edits, conflicts, pauses and stuck copies in each cluster, from the control plane alone.
 
-An edited key is marked ~ if it is changed, + if added and - if deleted. The exit code is 1 if any copy
+An edited key is marked ~ if it is changed, + if added and - if deleted; ? means that only diff can tell.
+The exit code is 1 if any copy
 has edits, is stuck, or waits for a change.`,
 		Example: `  holdfast status -A
   holdfast status -n shop -l tier=web --cluster member1
@@ -74,6 +75,9 @@ func statusTable(rows []fleet.Row, withNamespace, wide bool) [][]string {
 			conflicts = append(conflicts, strings.TrimSuffix(c.Key+":"+strings.ReplaceAll(c.Lines, ",", "+"), ":"))
 		}
 		cells := []string{r.Namespace, shortName(r.Template), r.Cluster, keyList(edits, r.Omitted, few), keyList(conflicts, r.OmittedConflicts, few), "", "", ""}
+		if r.Unreported {
+			cells[3] = strings.TrimPrefix(cells[3]+",?", ",")
+		}
 		if r.Pause != nil {
 			if cells[5], cells[6] = "yes", r.Pause.Waiting; !r.Pause.Until.IsZero() {
 				cells[5] = "until " + r.Pause.Until.UTC().Format(time.RFC3339)

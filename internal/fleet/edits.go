@@ -71,6 +71,18 @@ func (c *Copy) Edits() []Edit {
 	return sorted
 }
 
+// OwnEdits leaves out of Edits the keys in which the copy only lags behind its manifest.
+func (c *Copy) OwnEdits() []Edit {
+	edits := c.Edits()
+	own, _ := interpreter.Inspect(c.Member)
+	base := []string{"metadata", "annotations", interpreter.AnnotationBase}
+	if !c.IsStamped() || !own.Tracked || own.Omitted > 0 || c.Member.Get(base...).Equal(c.Manifest.Get(base...)) {
+		return edits
+	}
+	keys := slices.Concat(own.Changed, own.Added, own.Deleted)
+	return slices.DeleteFunc(edits, func(e Edit) bool { return e.isData() && !slices.Contains(keys, e.Name()) })
+}
+
 func isPrefix(prefix, path []string) bool {
 	return len(prefix) <= len(path) && slices.Equal(prefix, path[:len(prefix)])
 }

@@ -62,10 +62,14 @@ func (c *Copy) Export(ctx context.Context, client *karmada.Client, edits []Edit)
 	result := c.Manifest.Get()
 	for _, edit := range edits {
 		next := stepFor(result, edit)
-		if next.Operator == "add" && result.Get(edit.Path...).Exists() {
-			rule.Overriders.Plaintext = slices.DeleteFunc(rule.Overriders.Plaintext, func(s step) bool { return s.Path == next.Path })
+		steps := rule.Overriders.Plaintext
+		if result.Get(edit.Path[:len(edit.Path)-1]...).Kind() == tree.Map {
+			steps = slices.DeleteFunc(steps, func(s step) bool { return s.Path == next.Path })
+			if next.Operator == "remove" { // Alone, it would fail once the template drops the key too.
+				steps = append(steps, step{"add", next.Path, new(tree.NewString(""))})
+			}
 		}
-		rule.Overriders.Plaintext, result = append(rule.Overriders.Plaintext, next), result.With(edit.Member, edit.Path...)
+		rule.Overriders.Plaintext, result = append(steps, next), result.With(edit.Member, edit.Path...)
 	}
 	policy.Metadata.Namespace, policy.Metadata.Name = ref.Namespace, ref.Name
 	policy.Spec.ResourceSelectors, policy.Spec.OverrideRules = []karmada.Template{template}, []overrideRule{rule}

@@ -2,6 +2,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,7 +73,7 @@ func (c *Copy) StatusTellsAll() bool {
 
 // MayHaveEdits reports whether an annotation or one of the scripts could keep any.
 func (c *Copy) MayHaveEdits(scripts []lua.Load) bool {
-	return c.Status().Tracked || AsksForHooks(c.Manifest) ||
+	return c.Status().Tracked || c.Status().MemberOptIn == interpreter.OptInActive || AsksForHooks(c.Manifest) ||
 		slices.ContainsFunc(scripts, func(load lua.Load) bool { return load.Affects(c.Manifest) })
 }
 
@@ -143,6 +144,15 @@ func read(ctx context.Context, client *karmada.Client, c *Copy) (interpreter.Obj
 		return interpreter.Object{}, err
 	}
 	return interpreter.NewObject(*value)
+}
+
+// ServerNamespace returns the namespace that the registration names, or else fallback.
+func ServerNamespace(ctx context.Context, client *karmada.Client, fallback string) string {
+	registration, _ := karmada.Find[tree.Value](ctx, client, karmada.Ref{Resource: karmada.ValidatingWebhooks, Name: karmada.Name})
+	if registration == nil {
+		return fallback
+	}
+	return cmp.Or(karmada.NamespaceOf(*registration), fallback)
 }
 
 // Scripts compiles the script ConfigMaps in a namespace, as a server would.

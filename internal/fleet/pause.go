@@ -38,6 +38,15 @@ func (o Object) SetPause(ctx context.Context, client *karmada.Client, pause inte
 	return err
 }
 
+// IsPausedBeyond reports whether a pause with an end would cut short the one that the template has.
+func (o Object) IsPausedBeyond(ctx context.Context, pause interpreter.Pause) bool {
+	if o.Metadata == nil || pause.Until.IsZero() {
+		return false
+	}
+	current, _ := interpreter.Builtin{}.Paused(ctx, *o.Metadata)
+	return current.Paused && (current.Until.IsZero() || current.Until.After(pause.Until))
+}
+
 // HasPolicy reports whether a policy, or another object's need, still has Karmada follow the template.
 func (o Object) HasPolicy() bool {
 	return o.Binding != nil && (o.Metadata == nil || len(o.Binding.Spec.RequiredBy) > 0 ||
@@ -65,11 +74,13 @@ func Await(ctx context.Context, client *karmada.Client, objects []Object, held b
 		if held {
 			return !c.IsHeld()
 		}
-		isSuspended := c.Work.Spec.SuspendDispatching != nil && *c.Work.Spec.SuspendDispatching
-		return c.IsHeld() || !isSuspended && !meta.IsStatusConditionTrue(c.Work.Status.Conditions, "Applied")
+		return c.IsHeld() || !c.isSuspended() && !meta.IsStatusConditionTrue(c.Work.Status.Conditions, "Applied")
 	}
 	for round, deadline := 1, time.Now().Add(patience); ; round++ {
 		copies, err := Selection{}.Copies(ctx, client, objects, isLate)
+		if err == nil && copies == nil && !held {
+			copies, err = undelivered(ctx, client, objects)
+		}
 		var late []string
 		for _, c := range copies {
 			late = append(late, fmt.Sprintf("%s in %s", c.Manifest, c.Cluster()))
@@ -93,4 +104,19 @@ func Await(ctx context.Context, client *karmada.Client, objects []Object, held b
 		case <-time.After(250 * time.Millisecond):
 		}
 	}
+}
+
+// undelivered finds the copies that still have the mark of the pause. A Work's Applied condition
+// does not say which manifest it is about.
+func undelivered(ctx context.Context, client *karmada.Client, objects []Object) ([]*Copy, error) {
+	copies, err := Selection{}.Copies(ctx, client, objects, func(c *Copy) bool { return !c.isSuspended() })
+	Fetch(ctx, client, copies, func(string, int, int) {})
+	return slices.DeleteFunc(copies, func(c *Copy) bool {
+		path := []string{"metadata", "labels", interpreter.LabelPaused}
+		return apierrors.IsForbidden(c.Err) || c.Err == nil && c.Member.Get(path...).Equal(c.Manifest.Get(path...))
+	}), err
+}
+
+func (c *Copy) isSuspended() bool {
+	return c.Work.Spec.SuspendDispatching != nil && *c.Work.Spec.SuspendDispatching
 }

@@ -18,17 +18,28 @@ func (c *Copy) Reset(ctx context.Context, client *karmada.Client, edits []Edit) 
 		return err
 	}
 	return karmada.RetryRace(func() error {
+		work, err := karmada.Get[karmada.Work](ctx, client, c.Work.Ref())
+		if err != nil {
+			return err
+		}
+		manifest, err := work.Manifest()
+		if err != nil {
+			return err
+		}
 		result := c.Member.Get()
 		for _, edit := range edits {
 			if !result.Get(edit.Path...).Equal(edit.Member) {
 				return errors.New(edit.Name() + " has been edited again since it was shown; nothing was reset")
+			}
+			if !manifest.Get(edit.Path...).Equal(edit.Template) { // The old value would stay, as an edit.
+				return errors.New("the template's " + edit.Name() + " has changed since it was shown; nothing was reset")
 			}
 		}
 		for _, edit := range slices.Backward(edits) { // Removing an item moves those after it.
 			result = restored(result, c.Manifest.Get(), edit.Path)
 		}
 		// A patch that sets the resourceVersion is refused if that is no longer current.
-		err := client.Member(c.Cluster()).JSONPatch(ctx, ref, tree.Patch(c.Member.Without("metadata", "resourceVersion").Get(), result))
+		err = client.Member(c.Cluster()).JSONPatch(ctx, ref, tree.Patch(c.Member.Without("metadata", "resourceVersion").Get(), result))
 		if apierrors.IsConflict(err) {
 			var readErr error
 			if c.Member, readErr = read(ctx, client, c); readErr != nil {

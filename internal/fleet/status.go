@@ -22,8 +22,10 @@ type Row struct {
 	karmada.Template
 	Cluster string `json:"cluster,omitempty"`
 	karmada.CopyStatus
-	Pause *Pause `json:"pause,omitempty"`
-	Stuck *Stuck `json:"stuck,omitempty"`
+	// Unreported is set if the copy may have edits that its status does not show.
+	Unreported bool   `json:"unreported,omitempty"`
+	Pause      *Pause `json:"pause,omitempty"`
+	Stuck      *Stuck `json:"stuck,omitempty"`
 }
 
 // A Pause is why a copy is held.
@@ -93,6 +95,9 @@ func Status(ctx context.Context, client *karmada.Client, s Selection, progress P
 			ref = o.Binding.Ref()
 		}
 		for _, row := range o.rows(ctx, held[ref], refusals[ref]) {
+			if asks := o.Metadata != nil && AsksForHooks(*o.Metadata); asks && row.Cluster != "" && row.Stuck == nil && (row.Pause == nil || row.Pause.Waiting != "creation") {
+				row.Unreported = !row.Tracked || hasAnnotation(*o.Metadata, interpreter.AnnotationRetainFields, interpreter.AnnotationScript)
+			}
 			concerned := row.Tracked || row.Pause != nil || row.MemberOptIn != "" || o.Metadata != nil && AsksForHooks(*o.Metadata) ||
 				row.Stuck != nil && row.Stuck.Cause != "other"
 			if (concerned || s.Name != "") && (s.Cluster == "" || s.Cluster == row.Cluster) {
@@ -166,14 +171,14 @@ func (o Object) stuck(message string) *Stuck {
 	switch {
 	case strings.Contains(message, "will not manage this resource"):
 		return &Stuck{"detached", "the copy lacks the label karmada.io/managed, as after kubectl replace; put it back, or set conflictResolution: Overwrite"}
-	case strings.Contains(message, "immutable"):
-		return &Stuck{"immutable", "the copy is immutable; delete it in the member to have it made anew"}
 	case strings.Contains(message, "does not match its own base"):
 		return nil // Karmada has started over already.
 	case strings.Contains(message, o.String()+": "):
 		return &Stuck{"hook", message[strings.Index(message, o.String()+": "):]}
 	case strings.Contains(message, "holdfast.dev"):
 		return &Stuck{"hook", message}
+	case strings.Contains(message, "field is immutable"):
+		return &Stuck{"immutable", "the copy is immutable; export its edits, then delete it in the member"}
 	default:
 		return &Stuck{"other", message}
 	}

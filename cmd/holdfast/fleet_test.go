@@ -1,0 +1,198 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"k8s.io/client-go/rest"
+
+	kt "holdfast.dev/holdfast/internal/karmadatest"
+	"holdfast.dev/holdfast/webhook"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden output in testdata/fleet")
+
+// A double plays Karmada for the commands. The copies of member M in namespace N are stored in the
+// namespace M-N of the same API server, and the cluster "down" does not answer.
+type double struct {
+	*testing.T
+	api        *kt.APIServer
+	server     *kt.Server
+	kubeconfig string
+}
+
+func startDouble(t *testing.T) double {
+	d := double{T: t, api: kt.StartKarmada(t), kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}
+	d.server = kt.Start(t, webhook.Options{Karmada: d.api.Config})
+	d.api.AwaitAdmission(t)
+	for _, name := range []string{"member1", "member2", "member3", "down"} {
+		d.api.Create(t, `{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, metadata: {name: %s}}`, name)
+	}
+	target, err := url.Parse(d.api.Config.Host)
+	require.NoError(t, err)
+	forward := httputil.NewSingleHostReverseProxy(target)
+	forward.Transport, err = rest.TransportFor(d.api.Config)
+	require.NoError(t, err)
+	proxied := regexp.MustCompile(`^/apis/cluster.karmada.io/v1alpha1/clusters/(\w+)/proxy(/.*/namespaces/)`)
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.URL.Path, "/clusters/down/") {
+			http.Error(w, "connection refused", http.StatusServiceUnavailable)
+			return
+		}
+		r.URL.Path = proxied.ReplaceAllString(r.URL.Path, "$2$1-")
+		forward.ServeHTTP(w, r)
+	}))
+	t.Cleanup(front.Close)
+	require.NoError(t, os.WriteFile(d.kubeconfig, fmt.Appendf(nil,
+		`{clusters: [{name: c, cluster: {server: %q}}], contexts: [{name: c, context: {cluster: c}}], current-context: c}`, front.URL), 0o600))
+	return d
+}
+
+func (d double) namespace(name string) {
+	if object := kt.YAML(d, `{apiVersion: v1, kind: Namespace, metadata: {name: %s}}`, name); d.api.Read(d, object) == nil {
+		require.NoError(d, d.api.Client.Create(d.Context(), object))
+	}
+}
+
+// find returns the object KIND/NAME of the script's namespace, on the hub or in a member.
+func (d double) find(ts *testscript.TestScript, where, object string) kt.Object {
+	kind, name, _ := strings.Cut(object, "/")
+	namespace := strings.TrimPrefix(where+"-"+ts.Getenv("NS"), "hub-")
+	return kt.YAML(d, `{apiVersion: v1, kind: %s, metadata: {namespace: %s, name: %s}}`, kind, namespace, name)
+}
+
+// edit is the command "edit hub|CLUSTER KIND/NAME PATCH". It makes an object that does not exist.
+func (d double) edit(ts *testscript.TestScript, _ bool, args []string) {
+	object := d.find(ts, args[0], args[1])
+	if d.namespace(object.GetNamespace()); d.api.Read(d, object) == nil {
+		ts.Check(d.api.Client.Create(d.Context(), kt.Merged(d, object, "%s", args[2])))
+	} else {
+		d.api.Patch(d, object, "%s", args[2])
+	}
+}
+
+// sync is the command "sync KIND/NAME CLUSTER...", which does what Karmada's controllers do.
+func (d double) sync(ts *testscript.TestScript, _ bool, args []string) {
+	template := d.api.Read(d, d.find(ts, "hub", args[0]))
+	binding := kt.YAML(d, `{apiVersion: work.karmada.io/v1alpha2, kind: ResourceBinding, metadata: {namespace: %s, name: %s}}`, template.GetNamespace(), kt.BindingName(template))
+	if d.api.Read(d, binding) == nil {
+		d.api.Bind(d, template, "placement: {}")
+	}
+	d.api.Patch(d, binding, `spec: {clusters: [{name: %s}]}`, strings.Join(args[1:], "}, {name: "))
+	var statuses []string
+	for _, cluster := range args[1:] {
+		d.namespace("karmada-es-" + cluster)
+		work := d.api.MustDispatch(d, template, cluster)
+		status := "applied: false"
+		if !kt.Flag(work, "suspendDispatching") {
+			status = d.execute(kt.Manifest(d, work), cluster)
+			d.api.Patch(d, work, `status: {conditions: [{type: Applied, status: "True"}]}`)
+		}
+		statuses = append(statuses, fmt.Sprintf("{clusterName: %s, %s}", cluster, status))
+	}
+	d.api.Patch(d, binding, `status: {aggregatedStatus: [%s]}`, strings.Join(statuses, ","))
+}
+
+func (d double) execute(manifest kt.Object, cluster string) (status string) {
+	manifest.SetNamespace(cluster + "-" + manifest.GetNamespace())
+	d.namespace(manifest.GetNamespace())
+	var err error
+	switch observed := d.api.Read(d, manifest); {
+	case observed == nil:
+		err = d.api.Client.Create(d.Context(), manifest)
+	case observed.GetLabels()["karmada.io/managed"] == "":
+		err = errors.New("already exists in the cluster, Karmada will not manage this resource")
+	default:
+		if manifest, err = d.server.Retain(d, kt.Desired(manifest, observed), observed); err == nil {
+			err = d.api.Client.Update(d.Context(), manifest)
+		}
+	}
+	if err != nil {
+		return fmt.Sprintf("applied: false, appliedMessage: %q", err)
+	}
+	return fmt.Sprintf("applied: true, status: %s", d.server.Post(d, "/interpret", kt.InterpretBody(d, "InterpretStatus", manifest, nil)).RawStatus)
+}
+
+func TestFleetCommands(t *testing.T) {
+	t.Parallel()
+	d := startDouble(t)
+	testscript.Run(t, testscript.Params{
+		Dir: kt.Path("testdata", "fleet"), UpdateScripts: *update,
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("KUBECONFIG", d.kubeconfig)
+			env.Setenv("HOME", env.WorkDir)
+			env.Setenv("NS", strings.TrimPrefix(filepath.Base(env.WorkDir), "script-"))
+			return setUpScript(env)
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"edit": d.edit, "sync": d.sync},
+	})
+
+	t.Run("reset spares an edit made after it looked", func(t *testing.T) {
+		template := d.api.Create(t, `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: app}, data: {a: "1"}}`)
+		d.api.Bind(t, template, "clusters: [{name: member1}]")
+		memberCopy := kt.Manifest(t, d.api.MustDispatch(t, template, "member1"))
+		d.execute(memberCopy, "member1")
+		for meanwhile, want := range map[string]map[string]string{`{a: again}`: {"a": "again"}, `{b: new}`: {"a": "1", "b": "new"}} {
+			d.api.Patch(t, memberCopy, `data: {a: edited, b: null}`)
+			answer := readerFunc(func(p []byte) (int, error) {
+				d.api.Patch(t, memberCopy, "data: %s", meanwhile)
+				return copy(p, "y\n"), nil
+			})
+			run(t.Context(), []string{"holdfast", "reset", "cm/app", "-n", "shop", "--cluster", "member1", "--kubeconfig", d.kubeconfig, "--cache-dir", t.TempDir()},
+				genericiooptions.IOStreams{In: answer, Out: io.Discard, ErrOut: io.Discard})
+			assert.Equal(t, want, kt.Data(d.api.Read(t, memberCopy)))
+		}
+	})
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+// BenchmarkStatus reports status -A over 5,000 opted-in bindings, as a share of what kubectl takes to list them.
+func BenchmarkStatus(b *testing.B) {
+	api := kt.StartKarmada(b)
+	var group errgroup.Group
+	group.SetLimit(8)
+	for i := range 5000 {
+		group.Go(func() error {
+			template := api.Create(b, `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: app-%d, annotations: {holdfast.dev/retain: "true"}}}`, i)
+			api.Patch(b, api.Bind(b, template, "clusters: [{name: member1}, {name: member2}]"), `status: {aggregatedStatus: [
+				{clusterName: member1, applied: true, status: {tracked: true, changed: [level]}}, {clusterName: member2, applied: true, status: {tracked: true}}]}`)
+			return nil
+		})
+	}
+	require.NoError(b, group.Wait())
+	timed := func(program string, args ...string) time.Duration {
+		start := time.Now()
+		output, _ := exec.Command(program, append(args, "--kubeconfig", api.Kubeconfig, "--cache-dir", b.TempDir())...).Output()
+		require.Contains(b, string(output), "app-4999")
+		return time.Since(start)
+	}
+	var ours, kubectl time.Duration
+	for b.Loop() {
+		ours += timed("holdfast", "status", "-A")
+		kubectl += timed(kt.Tool(b, "kubectl"), "get", "resourcebindings", "-A", "-o", "json")
+	}
+	b.ReportMetric(ours.Seconds()/float64(b.N), "s/status")
+	b.ReportMetric(kubectl.Seconds()/float64(b.N), "s/kubectl")
+	b.ReportMetric(float64(ours)/float64(kubectl), "status/kubectl")
+}

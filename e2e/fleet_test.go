@@ -1,0 +1,103 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// holdfast runs a command in the story's namespace.
+func (s story) holdfast(command string) (stdout, stderr string) {
+	cmd := exec.Command(program, append(strings.Fields(command), "--kubeconfig", hub.kubeconfig, "-n", s.namespace)...)
+	var out, errOut strings.Builder
+	cmd.Stdout, cmd.Stderr = &out, &errOut
+	_ = cmd.Run() // Findings exit with 1.
+	assert.Contains(s, []int{0, 1}, cmd.ProcessState.ExitCode(), errOut.String())
+	return out.String(), errOut.String()
+}
+
+// says waits until a command's output matches, and logs it as a transcript.
+func (s story) says(command, pattern string) (stdout string) {
+	s.Helper()
+	s.eventually(func(c *assert.CollectT) {
+		var stderr string
+		stdout, stderr = s.holdfast(command)
+		assert.Regexp(c, pattern, stdout+stderr)
+	})
+	s.Logf("$ holdfast %s\n%s", command, stdout)
+	return stdout
+}
+
+func TestEditStatusDiffExportResetAndATimedPause(t *testing.T) {
+	s := begin(t)
+	app, _ := s.delivered(retained, "", member1, member2)
+	s.override(member1, `plaintext: [{path: /data/zone, operator: add, value: a}]`)
+	s.gets(member1, app, data{"level": "info", "pool": "10", "zone": "a"})
+	s.patch(member1, app, `data: {level: debug, zone: b, pool: null}`)
+	s.patch(member2, app, `data: {level: trace}`)
+	s.says("status", member1.name+` +~level,~zone,-pool .*\n.*`+member2.name+` +~level `)
+	s.says("diff cm/app --cluster "+member1.name, `-info\n\+debug`)
+
+	// The edits live on in the policy, so a new copy has them.
+	s.store(hub, s.parse("%s", s.says("export --cluster "+member1.name, "kind: OverridePolicy")))
+	s.says("status --cluster "+member1.name, member1.name+` +- `)
+	s.delete(member1, app)
+	s.gets(member1, app, data{"level": "debug", "zone": "b"})
+
+	s.patch(member1, app, `data: {level: all}`)
+	s.says("reset cm/app --yes --cluster "+member1.name, "reset\n$")
+	s.keeps(member1, app, data{"level": "debug", "zone": "b"})
+
+	s.says("pause cm/app --for 20s --reason rollout", "paused until .*\n$")
+	until, err := time.Parse(time.RFC3339, s.get(hub, app).Get("metadata", "annotations", "holdfast.dev/paused-until").Text())
+	require.NoError(t, err)
+	s.patch(hub, app, `data: {new: x}`)
+	s.says("status", `until \S+ +change +rollout\n.*until \S+ +change +rollout`)
+	s.says("diff cm/app --cluster "+member1.name, `^# configmap/app at the resume, in \S+\n--- /dev/null\n\+\+\+ resumed/new\n@@.*\n\+x\n$`)
+	s.gets(member2, app, data{"level": "trace", "pool": "10", "new": "x"})
+	assert.False(t, time.Now().Before(until))
+	t.Logf("delivered %s after the end of the pause", time.Since(until).Round(10*time.Millisecond))
+}
+
+func TestPauseAndResumeUnderALazyPolicy(t *testing.T) {
+	s := begin(t)
+	app, policy := s.delivered("", "activationPreference: Lazy", member1)
+	s.says("pause cm app", "paused\n$")
+	assert.True(t, s.isHeld(member1, app))
+	s.patch(hub, app, `data: {pool: "20"}`)
+	s.keeps(member1, app, data{"level": "info", "pool": "10"})
+	s.says("resume cm app --wait", "resumed\n$")
+	s.gets(member1, app, data{"level": "info", "pool": "20"})
+
+	s.delete(hub, policy)
+	s.says("resume cm app", "no policy is left")
+}
+
+func TestAMemberOptsInDuringAnIncident(t *testing.T) {
+	s := begin(t)
+	app, _ := s.delivered("", "", member2)
+	s.patch(member2, app, `metadata: {%s}, data: {level: debug}`, retained)
+	s.says("status", "~level .* opted in by the member")
+	s.patch(hub, app, `data: {pool: "20"}`)
+	s.gets(member2, app, data{"level": "debug", "pool": "20"})
+	s.patch(member2, app, `metadata: {annotations: {holdfast.dev/retain: null}}`)
+	s.gets(member2, app, data{"level": "info", "pool": "20"})
+}
+
+func TestStatusNamesWhatIsStuck(t *testing.T) {
+	s := begin(t)
+	app, _ := s.delivered(retained, "", member1, member2)
+	s.patch(member1, app, `metadata: {labels: null}`)
+	s.patch(member2, app, `immutable: true`)
+	s.patch(hub, app, `data: {pool: "20"}`)
+	s.says("status", `stuck \(detached\).*\n.*stuck \(immutable\)`)
+
+	s.create(hub, `{apiVersion: v1, kind: ConfigMap, metadata: {name: scripted, annotations: {holdfast.dev/script: missing}}}`)
+	s.says("status cm scripted", `stuck \(hook\): .*there is no script "missing"`)
+}
