@@ -10,7 +10,7 @@ IMAGE ?= holdfast:latest
 ARCH ?= $(shell go env GOARCH)
 BUILDER ?= $(firstword $(foreach tool,buildah podman docker,$(shell command -v $(tool))) docker)
 
-.PHONY: help build run test lint e2e manifests image dist clean
+.PHONY: help build run test lint bench fuzz soak e2e manifests image dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -36,6 +36,18 @@ test: ## Run every test, with the race detector and a real API server
 lint: ## Run golangci-lint on all code
 	hack/tools.sh golangci-lint
 	golangci-lint run
+
+bench: ## Measure speed and memory; needs Linux and wrk
+	hack/tools.sh etcd kube-apiserver kubectl
+	$(BUILD) -o bin/holdfast ./cmd/holdfast
+	go test -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 30m ./bench $(ARGS)
+
+fuzz: ## Run each fuzz target for FUZZTIME, five minutes unless set
+	grep -r -o --include '*_test.go' '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ target; do \
+		go test -run '^$$' -fuzz "^$$target$$" -fuzztime '$(or $(FUZZTIME),5m)' "$$(dirname "$$file")" || exit; done
+
+soak: build ## Edit, pause and kill at random on a real Karmada, and check the end; set up as for e2e
+	go test -tags e2e -count 1 -timeout 30m -run '^TestSoak$$' -v ./e2e -soak $(ARGS)
 
 e2e: build ## Run the stories on a real Karmada: KARMADA_KUBECONFIG, MEMBER1_KUBECONFIG, MEMBER2_KUBECONFIG
 	go test -tags e2e -count 1 -timeout 20m -parallel 6 -v ./e2e $(ARGS)

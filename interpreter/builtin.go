@@ -109,7 +109,7 @@ func retainData(p policy, desired, observed Object) (Retained, error) {
 		if m.base != nil {
 			desired = desired.With(observed.Get(basePath...), basePath...)
 		}
-	case !matchesOwnBase(desired, template):
+	case !matchesOwnBase(desired, observed, template, m.base):
 		return Retained{}, ErrStale
 	case m.base != nil:
 		m.history, m.seeded = tracked, true
@@ -136,12 +136,14 @@ func readBase(o Object) *base.Base {
 
 // isStamped reports whether the base on desired came from the manifest and not from the copy.
 func isStamped(desired, observed Object) bool {
-	_, set := desired.TemplateAnnotation(AnnotationBase)
-	return set && !isFromCopy(desired, observed, AnnotationBase)
+	return desired.hasAnnotation(AnnotationBase) && desired.lists(managedAnnotations, AnnotationBase) && !isFromCopy(desired, observed, AnnotationBase)
 }
 
-func matchesOwnBase(desired Object, template dataSet) bool {
-	b := readBase(desired)
+// matchesOwnBase is given the copy's base, which mostly is the same and need not be decoded again.
+func matchesOwnBase(desired, observed Object, template dataSet, b *base.Base) bool {
+	if !desired.Get(basePath...).SpelledLike(observed.Get(basePath...)) {
+		b = readBase(desired)
+	}
 	return b != nil && template.matches(b)
 }
 

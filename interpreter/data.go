@@ -7,6 +7,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"sync"
 
 	"holdfast.dev/holdfast/interpreter/internal/base"
 	"holdfast.dev/holdfast/interpreter/tree"
@@ -34,8 +35,21 @@ func (d datum) content() []byte {
 	return text
 }
 
+var scratch = sync.Pool{New: func() any { return new([]byte) }}
+
+// sum fingerprints the content without leaving a copy of it for the collector.
+func (d datum) sum(b *base.Base) base.Sum {
+	if d.encoded {
+		return b.Sum(d.content(), true)
+	}
+	buffer, _ := scratch.Get().(*[]byte)
+	defer scratch.Put(buffer)
+	*buffer = d.value.AppendText((*buffer)[:0])
+	return b.Sum(*buffer, false)
+}
+
 func (d datum) equal(other datum) bool {
-	return d.field == other.field && (d.value.Equal(other.value) || bytes.Equal(d.content(), other.content()))
+	return d.field == other.field && (d.value.SpelledLike(other.value) || bytes.Equal(d.content(), other.content()))
 }
 
 // asIn reports whether d is what the base says of key.
@@ -44,7 +58,7 @@ func (d datum) asIn(b *base.Base, key string) bool {
 	if entry == nil || !d.exists() {
 		return entry == nil && !d.exists()
 	}
-	return entry.Sum == b.Sum(d.content(), d.encoded)
+	return entry.Sum == d.sum(b)
 }
 
 // A dataSet is data and binaryData as one set of keys, sorted.
@@ -91,6 +105,9 @@ func readData(o Object) (dataSet, error) {
 		for key, value := range values.Fields() {
 			set = append(set, datum{key: key, field: field, value: value, encoded: secret || field == "binaryData"})
 		}
+	}
+	if len(set) == o.Get("data").Len() {
+		return set, nil
 	}
 	slices.SortFunc(set, func(a, b datum) int { return strings.Compare(a.key, b.key) })
 	for i := 1; i < len(set); i++ {

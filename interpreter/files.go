@@ -107,7 +107,7 @@ func (m *merger) stillStanding(p pair) (Conflict, bool) {
 // tooLarge returns the merged files that must fall back to whole keys for the data to fit:
 // those that have grown most beyond the winner's.
 func (m *merger) tooLarge(template, member dataSet) map[string]bool {
-	if m.merged == nil {
+	if m.merged == nil || m.roughSize(template) <= maxData {
 		return nil
 	}
 	size, growth := 0, map[string]int{}
@@ -131,6 +131,19 @@ func (m *merger) tooLarge(template, member dataSet) map[string]bool {
 		}
 	}
 	return whole
+}
+
+// roughSize is no less than the size of the result, and decodes nothing.
+func (m *merger) roughSize(template dataSet) (size int) {
+	for _, d := range template {
+		if _, replaced := m.replacements[d.key]; !replaced {
+			size += d.value.Size()
+		}
+	}
+	for _, d := range m.replacements {
+		size += d.value.Size()
+	}
+	return size
 }
 
 // mergesWhole reports whether a file's lines are missing from the base.

@@ -81,8 +81,7 @@ func fingerprint(manifest Object, data dataSet) *base.Base {
 // fitBase shrinks the base if the member's own annotations leave less room than the template's did.
 func fitBase(o Object) Object {
 	const negligible = 1 << 10
-	text, _ := o.Annotation(AnnotationBase)
-	if len(text) <= negligible || len(text) <= roomForBase(o) {
+	if size := o.Get(basePath...).Size() - len(`""`); size <= negligible || size <= roomForBase(o) {
 		return o
 	}
 	if b := readBase(o); b != nil {

@@ -12,17 +12,15 @@ import (
 	"strconv"
 	"time"
 
+	"holdfast.dev/holdfast/webhook/internal/intake"
+
 	"holdfast.dev/holdfast/internal/karmada"
 
 	"holdfast.dev/holdfast/interpreter/tree"
 )
 
-const (
-	// maxBody fits two 1.5 MiB objects, etcd's limit, with every byte escaped as \u00XX.
-	maxBody = 18<<20 + 64<<10
-	// answerTimeout ends before the 10 s that callers wait, so that they get the cause and no timeout.
-	answerTimeout = 8 * time.Second
-)
+// answerTimeout ends before the 10 s that callers wait, so that they get the cause and no timeout.
+const answerTimeout = 8 * time.Second
 
 // A protocol is one of the two ways in which the server is asked.
 type protocol struct {
@@ -91,7 +89,8 @@ func (s *server) handler(p protocol) http.HandlerFunc {
 		defer cancel()
 
 		var answer response
-		request, err := readRequest(w, r, p.kind)
+		request, release, err := s.readRequest(w, r, p.kind)
+		defer release()
 		if err == nil {
 			answer, err = guarded(ctx, p, request)
 		}
@@ -106,6 +105,8 @@ func (s *server) handler(p protocol) http.HandlerFunc {
 		if s.draining.Load() {
 			w.Header().Set("Connection", "close") // The client's next request then goes to another replica.
 		}
+		// A client that does not read must not keep its body's memory.
+		release()
 		writeReview(w, p, answer)
 	}
 }
@@ -119,20 +120,30 @@ func guarded(ctx context.Context, p protocol, request tree.Value) (answer respon
 	return p.answer(ctx, request)
 }
 
-func readRequest(w http.ResponseWriter, r *http.Request, kind string) (tree.Value, error) {
-	if contentType := r.Header.Get("Content-Type"); contentType != "application/json" {
+// readRequest returns a request that is valid until release is called.
+func (s *server) readRequest(w http.ResponseWriter, r *http.Request, kind string) (request tree.Value, release func(), err error) {
+	body, err := s.intake.Read(w, r)
+	if err == nil {
+		request, err = parseRequest(r.Header.Get("Content-Type"), body.Bytes, kind)
+		return request, body.Release, err
+	}
+	code, cause := http.StatusBadRequest, "incomplete"
+	if errors.Is(err, intake.ErrTooLarge) {
+		code, cause = http.StatusRequestEntityTooLarge, "too-large"
+	} else if errors.Is(err, intake.ErrBusy) {
+		code, cause = http.StatusTooManyRequests, "busy"
+	}
+	s.metrics.RefusedBodies.WithLabelValues(cause).Inc()
+	return request, func() {}, &status{code, err.Error()}
+}
+
+func parseRequest(contentType string, body []byte, kind string) (tree.Value, error) {
+	if contentType != "application/json" {
 		if mediaType, _, _ := mime.ParseMediaType(contentType); mediaType != "application/json" {
 			return tree.Value{}, badRequest("Content-Type: got %.80q, want application/json", contentType)
 		}
 	}
-	var body bytes.Buffer
-	if _, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, maxBody)); err != nil {
-		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-			return tree.Value{}, &status{http.StatusRequestEntityTooLarge, fmt.Sprintf("the request body is larger than %d bytes", maxBody)}
-		}
-		return tree.Value{}, badRequest("the request body is cut short after %d bytes: %v", body.Len(), err)
-	}
-	review, err := tree.Parse(bytes.TrimPrefix(body.Bytes(), []byte("\ufeff")))
+	review, err := tree.Parse(bytes.TrimPrefix(body, []byte("\ufeff")))
 	if err != nil {
 		return tree.Value{}, badRequest("the request body: %v", err)
 	}
@@ -151,6 +162,7 @@ func writeReview(w http.ResponseWriter, p protocol, answer response) {
 	}{p.apiVersion, p.kind, answer})
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)+1))
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(answerTimeout))
 	_, _ = w.Write(append(body, '\n')) // A caller that has left asks again.
 }
 

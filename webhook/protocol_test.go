@@ -109,7 +109,7 @@ func TestBadRequestsAreRefusedWithTheCause(t *testing.T) {
 		{"/interpret", `{"request": secret}`, "invalid JSON at byte 12"},
 		{"/interpret", `{}`, "has no request"},
 		{"/interpret", strings.Repeat("[", 10001), "nested more than 10000 deep"},
-		{"/interpret", strings.Repeat(" ", 19<<20), "larger than"},
+		{"/interpret", `{"request":{"object":[` + strings.Repeat("0,", 1<<19) + `0]}}`, "more than 524288 values"},
 		{"/interpret", strings.Replace(good, "observedObject", "other", 1), "ConfigMap/shop/app: request.observedObject: got nothing"},
 		{"/interpret", strings.Replace(good, `"Retain"`, `"Prune"`, 1), `operation: got "Prune"`},
 		{"/admit", `{"request": {"kind": {"kind": "Pod"}}}`, `request.kind: got "Pod", want Work`},

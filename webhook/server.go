@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"holdfast.dev/holdfast/webhook/internal/intake"
+
 	"github.com/go-logr/logr"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -25,6 +27,7 @@ type server struct {
 	log     *slog.Logger
 	metrics *metrics.Metrics
 	hooks   interpreter.Chain
+	intake  *intake.Intake
 	scripts *scripts
 	certs   certs.Source
 	// link is nil if the server stands alone.
@@ -38,7 +41,7 @@ func newServer(options Options) (*server, error) {
 	if err := options.complete(); err != nil {
 		return nil, err
 	}
-	s := &server{Options: options, log: options.Logger, metrics: metrics.New()}
+	s := &server{Options: options, log: options.Logger, metrics: metrics.New(), intake: intake.New()}
 	s.scripts = newScripts(s)
 	s.hooks = s.measured(slices.Concat(interpreter.Chain{s.builtin().Hook()}, options.Hooks, interpreter.Chain{s.scripts.Hook()}))
 	return s, nil

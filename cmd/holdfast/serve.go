@@ -40,6 +40,9 @@ func newServe() *cobra.Command {
 				return err
 			}
 			klog.SetSlogLogger(f.Logger)
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(200) // The live heap is a few MiB, so the default would collect all the time.
+			}
 			if os.Getenv("GOMEMLIMIT") == "" {
 				// Garbage is collected in time for a 512 MiB container, unless scripts are given more.
 				debug.SetMemoryLimit(max(320<<20, 5*f.ScriptMemory))

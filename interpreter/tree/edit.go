@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -13,7 +14,7 @@ func (v Value) With(value Value, path ...string) Value {
 		return value
 	}
 	v = v.opened()
-	i, found := v.find(path[0])
+	i, found := find(v.kind, v.children, path[0])
 	var old Value
 	if found {
 		old = v.children[i].value
@@ -44,15 +45,21 @@ func (v Value) WithFields(fields map[string]Value) Value {
 	if len(fields) == 0 {
 		return v
 	}
-	edited := NewMap(fields)
-	edited.children = slices.Grow(edited.children, len(v.children))
-	for name, value := range v.Fields() {
-		if _, replaced := fields[name]; !replaced {
-			edited.children = append(edited.children, child{name, value})
+	var rest []child
+	if v.kind == Map {
+		rest = v.children
+	}
+	edited := make([]child, 0, len(rest)+len(fields))
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		i, found := find(Map, rest, name)
+		if edited, rest = append(edited, rest[:i]...), rest[i:]; found {
+			rest = rest[1:]
+		}
+		if value := fields[name]; value.Exists() {
+			edited = append(edited, child{name, value})
 		}
 	}
-	edited.children = sortFields(edited.children)
-	return edited
+	return Value{kind: Map, children: append(edited, rest...)}
 }
 
 // Without returns v with nothing at path.

@@ -15,6 +15,8 @@ import (
 // maxValues bounds the index of one text. Two objects at etcd's 1.5 MiB hold about 450,000 fields.
 const maxValues = 1 << 19
 
+var errTooMany = fmt.Errorf("the JSON has more than %d values", maxValues)
+
 // Parse checks that text is one JSON value, nested at most 10,000 deep, and indexes its maps.
 // The result points into text, which must not change while the result is in use.
 // An error gives a position and never quotes the text, which may be secret.
@@ -81,7 +83,7 @@ func describe(err error, size int) error {
 
 func (p *parser) value() (Value, error) {
 	if p.values++; p.values > maxValues && !p.rescan {
-		return Value{}, fmt.Errorf("the JSON has more than %d fields", maxValues)
+		return Value{}, errTooMany
 	}
 	var kind Kind
 	switch p.decoder.PeekKind() {
@@ -105,8 +107,26 @@ func (p *parser) value() (Value, error) {
 	if err != nil {
 		return Value{}, err
 	}
+	if kind == List && len(raw) > 2*maxValues && exceeds(raw, maxValues) { // A value takes two bytes at least.
+		return Value{}, errTooMany
+	}
 	end := int(p.decoder.InputOffset())
 	return Value{kind: kind, raw: p.text[end-len(raw) : end : end]}, nil
+}
+
+// exceeds reports whether valid JSON has more than so many names and values.
+func exceeds(text []byte, most int) bool {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(text), allowDuplicates)
+	for most >= 0 {
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return false
+		}
+		if kind := token.Kind(); kind != '}' && kind != ']' {
+			most--
+		}
+	}
+	return true
 }
 
 func (p *parser) collection(kind Kind, closer jsontext.Kind) (Value, error) {

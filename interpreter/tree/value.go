@@ -14,7 +14,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"github.com/buger/jsonparser"
 )
 
 // Kind is the JSON type of a Value.
@@ -100,26 +100,43 @@ func (v Value) Text() string {
 	if inner := v.raw[1 : len(v.raw)-1]; bytes.IndexByte(inner, '\\') < 0 {
 		return string(inner)
 	}
-	return string(v.AppendText(make([]byte, 0, len(v.raw))))
+	return string(v.AppendText(nil))
 }
 
 // AppendText appends what Text returns.
 func (v Value) AppendText(dst []byte) []byte {
-	if v.kind == String {
-		dst, _ = jsontext.AppendUnquote(dst, v.raw) // Parse has checked it.
+	if v.kind != String {
+		return dst
 	}
-	return dst
+	// This is some times faster than jsontext on long text. It needs room for all of it, and returns
+	// its input if that has no escapes. Parse has checked them.
+	inner := v.raw[1 : len(v.raw)-1]
+	dst = slices.Grow(dst, len(inner))
+	text, _ := jsonparser.Unescape(inner, dst[len(dst):])
+	if len(text) == len(inner) {
+		return append(dst, text...)
+	}
+	return dst[:len(dst)+len(text)]
 }
+
+// Size returns the length of a string's, number's or boolean's JSON text. Its content is no longer.
+func (v Value) Size() int { return len(v.raw) }
 
 // Get follows map fields and list indexes, and returns the absent Value where the path ends early.
 func (v Value) Get(path ...string) Value {
-	for _, name := range path {
-		v = v.opened()
-		i, found := v.find(name)
+	kind, children := v.kind, v.children
+	for depth, name := range path {
+		if kind == List && children == nil {
+			children = v.opened().children
+		}
+		i, found := find(kind, children, name)
 		if !found {
 			return Value{}
 		}
-		v = v.children[i].value
+		next := &children[i].value
+		if kind, children = next.kind, next.children; kind == List || depth == len(path)-1 {
+			v = *next
+		}
 	}
 	return v
 }
@@ -191,15 +208,15 @@ func sameNumber(a, b []byte) bool {
 }
 
 // find returns the position of a field or index, or where a missing field would go.
-func (v Value) find(name string) (int, bool) {
-	if v.kind == List {
+func find(kind Kind, children []child, name string) (int, bool) {
+	if kind == List {
 		i, err := strconv.Atoi(name)
-		return i, err == nil && i >= 0 && i < len(v.children) && strconv.Itoa(i) == name
+		return i, err == nil && i >= 0 && i < len(children) && strconv.Itoa(i) == name
 	}
-	low, high := 0, len(v.children)
+	low, high := 0, len(children)
 	for low < high { // By hand, because slices.BinarySearchFunc would copy each child.
 		mid := (low + high) / 2
-		switch order := strings.Compare(v.children[mid].name, name); {
+		switch order := strings.Compare(children[mid].name, name); {
 		case order == 0:
 			return mid, true
 		case order < 0:

@@ -1,5 +1,10 @@
 package lines
 
+import (
+	"hash/maphash"
+	"math/bits"
+)
+
 // A hunk says that the base's lines [from, to) became so many lines of one side.
 type hunk struct {
 	from, to int
@@ -56,19 +61,43 @@ func (s *side) keepShared(head, tail int, other []uint32) {
 	if head+tail == len(s.ids) {
 		return
 	}
-	present := make(map[uint32]struct{}, len(other))
-	for _, id := range other {
-		present[id] = struct{}{}
-	}
+	present := newSet(other)
 	s.kept, s.position = make([]uint32, 0, len(s.ids)-head-tail), make([]int, 0, len(s.ids)-head-tail)
 	for i := head; i < len(s.ids)-tail; i++ {
-		if _, shared := present[s.ids[i]]; shared {
+		if present.has(s.ids[i]) {
 			s.kept, s.position = append(s.kept, s.ids[i]), append(s.position, i)
 		} else {
 			s.changed[i] = true
 		}
 	}
 }
+
+// A set holds fingerprints. It is some times faster than a map, which took half of a merge.
+type set []uint32
+
+// seed keeps a base that was made for the purpose from crowding one slot.
+var seed = maphash.MakeSeed()
+
+// taken tells a used slot from an empty one. Fingerprints leave that bit free.
+const taken = 1 << 31
+
+func newSet(ids []uint32) set {
+	s := make(set, 2<<bits.Len(uint(len(ids))))
+	for _, id := range ids {
+		s[s.slot(id)] = id | taken
+	}
+	return s
+}
+
+func (s set) slot(id uint32) int {
+	i := int(maphash.Comparable(seed, id)) & (len(s) - 1)
+	for s[i] != 0 && s[i] != id|taken {
+		i = (i + 1) & (len(s) - 1)
+	}
+	return i
+}
+
+func (s set) has(id uint32) bool { return s[s.slot(id)] != 0 }
 
 func (s *side) mark(from, to int) {
 	for _, i := range s.position[from:to] {

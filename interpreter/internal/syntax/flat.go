@@ -38,11 +38,20 @@ func readINI(text []byte, r repeats) bool {
 	return true
 }
 
-var (
-	propertyKey = regexp.MustCompile(`^(\\.|[^\\=: \t\f])*`)
-	// badEscape matches a \u without four hex digits, once doubled backslashes are gone.
-	badEscape = regexp.MustCompile(`\\u[0-9a-fA-F]{0,3}([^0-9a-fA-F]|$)`)
-)
+// badEscape matches a \u without four hex digits, once doubled backslashes are gone.
+var badEscape = regexp.MustCompile(`\\u[0-9a-fA-F]{0,3}([^0-9a-fA-F]|$)`)
+
+func propertyKey(line string) string {
+	for i := 0; i < len(line); i++ {
+		switch line[i] {
+		case '\\':
+			i++
+		case '=', ':', ' ', '\t', '\f':
+			return line[:i]
+		}
+	}
+	return line
+}
 
 func readProperties(text []byte, r repeats) bool {
 	var document scope
@@ -56,7 +65,7 @@ func readProperties(text []byte, r repeats) bool {
 			continue
 		}
 		if !continued {
-			r.note(&document, propertyKey.FindString(line))
+			r.note(&document, propertyKey(line))
 		}
 		line = strings.ReplaceAll(line, `\\`, "")
 		if continued = strings.HasSuffix(line, `\`); strings.Contains(line, `\u`) && badEscape.MatchString(line) {

@@ -143,14 +143,23 @@ func mapping(nodes []*yaml.Node, children []tree.Value) (tree.Value, error) {
 	return tree.NewMap(fields), nil
 }
 
+// jsonScalar reads a number, a boolean or null as it is spelled, however large.
+func jsonScalar(text string) (tree.Value, bool) {
+	if text == "" || strings.ContainsAny(text[:1], `"[{ `) {
+		return tree.Value{}, false
+	}
+	value, err := tree.Parse([]byte(text))
+	return value, err == nil
+}
+
 func scalar(node *yaml.Node) (tree.Value, error) {
+	if exact, isJSON := jsonScalar(node.Value); isJSON && node.Style == 0 {
+		return exact, nil
+	}
 	switch node.ShortTag() {
 	case "!!null", "!!bool", "!!int", "!!float":
 	default:
 		return tree.NewString(node.Value), nil
-	}
-	if exact, err := tree.Parse([]byte(node.Value)); err == nil {
-		return exact, nil
 	}
 	var value any // Spelled in a way that JSON lacks, such as ~, True or 0x1f.
 	if err := node.Decode(&value); err != nil {
@@ -204,7 +213,7 @@ func (c *Call) toYAML(v tree.Value, depth int) (*yaml.Node, error) {
 		}
 	case tree.String:
 		node.SetString(v.Text())
-		if isOldBoolean(node.Value) || strings.Trim(node.Value, "0123456789:._+-") == "" {
+		if _, isJSON := jsonScalar(node.Value); isJSON || node.Value == "<<" || isOldBoolean(node.Value) || strings.Trim(node.Value, "0123456789:._+-") == "" {
 			node.Style = yaml.DoubleQuotedStyle // YAML 1.1 would read a boolean, or 1:30 as a number.
 		}
 	default:

@@ -16,7 +16,9 @@ type Metrics struct {
 	registry *prometheus.Registry
 
 	// Requests is by operation, and Hooks by operation and hook.
-	Requests, Hooks         Calls
+	Requests, Hooks Calls
+	// RefusedBodies is by cause.
+	RefusedBodies           *prometheus.CounterVec
 	Conflicts, DroppedEdits prometheus.Counter
 }
 
@@ -41,6 +43,7 @@ func New() *Metrics {
 	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	m.Requests = m.calls("request", "Requests", "operation")
 	m.Hooks = m.calls("hook_call", "Hook calls", "operation", "hook")
+	m.RefusedBodies = m.Counter("refused_bodies_total", "Requests whose body was not read whole.", "cause")
 	m.Conflicts = m.Counter("conflicts_total", "Keys that both sides changed.").WithLabelValues()
 	m.DroppedEdits = m.Counter("dropped_edits_total", "Member edits that were overwritten because they were not the member's to make.").WithLabelValues()
 	return m

@@ -1,0 +1,113 @@
+package bench
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	kt "holdfast.dev/holdfast/internal/karmadatest"
+)
+
+const retained = `holdfast.dev/retain: "true"`
+
+// file returns about so many bytes of configuration, with line ends and quotes that JSON must escape.
+func file(name string, size int) string {
+	var text strings.Builder
+	for i := 0; text.Len() < size-64; i++ {
+		fmt.Fprintf(&text, "%s.setting.number%05d = \"some value of it\"\n", name, i)
+	}
+	return text.String()
+}
+
+// files returns so many KiB in files of 1 KiB, and the key "level".
+func files(kibibytes int) map[string]string {
+	data := map[string]string{"level": "info"}
+	for i := range kibibytes {
+		name := fmt.Sprintf("file-%04d", i)
+		data[name+".conf"] = file(name, 1<<10)
+	}
+	return data
+}
+
+// A scene is a ConfigMap in a member, with the metadata that Karmada and an API server give it.
+type scene struct {
+	*kt.Pipeline
+	t testing.TB
+}
+
+func newScene(t testing.TB, server *kt.Server, annotations string, data map[string]string) scene {
+	const id = "e4da7a89-fd36-49c3-8f6b-0f2efc8e29f5"
+	s := scene{kt.NewPipeline(t, server), t}
+	s.Template = kt.Merged(t, s.Template, `metadata: {uid: %s,
+		labels: {propagationpolicy.karmada.io/permanent-id: %[1]s, resourcebinding.karmada.io/permanent-id: %[1]s},
+		annotations: {propagationpolicy.karmada.io/name: all, propagationpolicy.karmada.io/namespace: shop, work.karmada.io/conflict-resolution: abort, %s}}`,
+		id, annotations)
+	s.set(s.Template, data)
+	require.NoError(t, s.Bind(t))
+	s.Copy = kt.Manifest(t, s.Work)
+	fields := func(values map[string]string) string {
+		list := `".": {}`
+		for key := range values {
+			list += fmt.Sprintf(`, "f:%s": {}`, key)
+		}
+		return list
+	}
+	s.Edit(t, `metadata: {uid: %s, resourceVersion: "899", creationTimestamp: "2026-01-01T00:00:00Z", managedFields: [{apiVersion: v1, fieldsType: FieldsV1,
+		manager: karmada-controller-manager, operation: Update, time: "2026-01-01T00:00:00Z",
+		fieldsV1: {"f:data": {%s}, "f:metadata": {"f:annotations": {%s}, "f:labels": {%s}}}}]}`,
+		id, fields(data), fields(s.Copy.GetAnnotations()), fields(s.Copy.GetLabels()))
+	return s
+}
+
+func (s scene) set(object kt.Object, changes map[string]string) scene {
+	data := kt.Data(object)
+	maps.Copy(data, changes)
+	require.NoError(s.t, unstructured.SetNestedStringMap(object.Object, data, "data"))
+	return s
+}
+
+func (s scene) retain() []byte {
+	require.NoError(s.t, s.Bind(s.t))
+	return kt.InterpretBody(s.t, "Retain", kt.Desired(kt.Manifest(s.t, s.Work), s.Copy), s.Copy)
+}
+
+// A load is one request, sent again and again.
+type load struct {
+	name, route string
+	body        []byte
+	// want is part of the right answer, after its patch has been decoded.
+	want string
+	// hasBaseline is set where the usual handler does the same job.
+	hasBaseline bool
+}
+
+func loads(t testing.TB, server *kt.Server) []load {
+	edited := func(annotations string, data map[string]string) scene {
+		s := newScene(t, server, annotations, data)
+		return s.set(s.Copy, map[string]string{"level": "debug"})
+	}
+	var all []load
+	for _, size := range []int{1, 64, 400, 1024} {
+		all = append(all, load{fmt.Sprintf("Retain-%dKiB", size), "/interpret", edited(retained, files(size)).retain(), `"debug"`, true})
+	}
+
+	text := file("app", 100<<10)
+	merged := newScene(t, server, retained, map[string]string{"app.conf": text})
+	merged.set(merged.Copy, map[string]string{"app.conf": strings.Replace(text, "00010 =", "00010 = member", 1)})
+	merged.set(merged.Template, map[string]string{"app.conf": strings.Replace(text, "01000 =", "01000 = template", 1)})
+
+	plain := edited(retained, files(64))
+	incoming := kt.Work(t, plain.set(plain.Template, map[string]string{"level": "warn"}).Template, "member1", plain.Work)
+	return append(all,
+		load{"Retain-64KiB-not-opted-in", "/interpret", edited("", files(64)).retain(), "", true},
+		load{"Admit-64KiB", "/admit", kt.AdmitBody(t, plain.Work, incoming), "holdfast.dev~1base", false},
+		load{"InterpretStatus-64KiB", "/interpret", kt.InterpretBody(t, "InterpretStatus", plain.Copy, nil), `"changed":["level"]`, false},
+		load{"Merge-100KiB", "/interpret", merged.retain(), "= member", false},
+		load{"Lua-1KiB", "/interpret", edited("holdfast.dev/script: keep", files(1)).retain(), `"debug"`, false},
+		load{"Lua-400KiB", "/interpret", edited("holdfast.dev/script: keep", files(400)).retain(), `"debug"`, false},
+	)
+}

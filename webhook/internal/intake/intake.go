@@ -1,0 +1,155 @@
+// Package intake reads request bodies within a fixed amount of memory, however many clients there
+// are and however slowly they send.
+package intake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+)
+
+const (
+	// MaxBody fits two 1.5 MiB objects, etcd's limit, with every byte escaped as \u00XX.
+	MaxBody = 18<<20 + 64<<10
+
+	// small bodies never wait for anything.
+	small = 16 << 10
+	// working is how many bytes of larger bodies are answered at once. The index of the densest JSON
+	// takes 25 times its size.
+	working = 8 << 20
+
+	// patience is how long a body waits for room, and silence how long its sender may pause.
+	patience, silence = 3 * time.Second, 2 * time.Second
+	// longest is how long Karmada waits for an answer.
+	longest = 10 * time.Second
+)
+
+// The ways in which a body is refused, beside being cut short.
+var (
+	ErrTooLarge = fmt.Errorf("the request body is larger than %d bytes", MaxBody)
+	ErrBusy     = errors.New("the server is busy with other large requests; try again")
+)
+
+// A tier is the buffers of one size.
+type tier struct {
+	size int
+	// slots is nil for the first tier.
+	slots   chan struct{}
+	buffers sync.Pool
+}
+
+// An Intake moves a body up through its tiers as the bytes arrive, whatever length it has announced.
+// So a client holds little more than it has sent, and one that waits never blocks a higher tier.
+// All slots together are 192 MiB.
+type Intake struct {
+	tiers   []*tier
+	working *semaphore.Weighted
+}
+
+// New returns an Intake that has allocated nothing yet.
+func New() *Intake {
+	in := &Intake{tiers: []*tier{{size: small}}, working: semaphore.NewWeighted(working)}
+	for _, t := range [][2]int{{64 << 10, 256}, {256 << 10, 112}, {1 << 20, 48}, {4 << 20, 16}, {MaxBody + 1, 2}} {
+		in.tiers = append(in.tiers, &tier{size: t[0], slots: make(chan struct{}, t[1])})
+	}
+	return in
+}
+
+// A Body must be released, and is not valid after that.
+type Body struct {
+	Bytes []byte
+
+	in     *Intake
+	tier   *tier
+	buffer *[]byte
+	weight int64
+}
+
+// Read returns the request's body, once there is room to work on it.
+func (in *Intake) Read(w http.ResponseWriter, r *http.Request) (*Body, error) {
+	if r.ContentLength > MaxBody {
+		return nil, ErrTooLarge
+	}
+	b := &Body{in: in}
+	if err := b.read(http.NewResponseController(w), r); err != nil {
+		b.Release()
+		return nil, err
+	}
+	return b, nil
+}
+
+func (b *Body) read(connection *http.ResponseController, r *http.Request) error {
+	start := time.Now()
+	var extended time.Time
+	for _, t := range b.in.tiers {
+		if err := b.moveTo(t); err != nil {
+			return err
+		}
+		for len(b.Bytes) < t.size {
+			if now := time.Now(); now.Sub(extended) > silence/8 {
+				// A test's recorder has no deadlines, and needs none.
+				extended, _ = now, connection.SetReadDeadline(now.Add(min(silence, longest-now.Sub(start))))
+			}
+			n, err := r.Body.Read(b.Bytes[len(b.Bytes):t.size])
+			if b.Bytes = b.Bytes[:len(b.Bytes)+n]; errors.Is(err, io.EOF) && len(b.Bytes) <= MaxBody {
+				return b.awaitTurn()
+			} else if err != nil && !errors.Is(err, io.EOF) {
+				return fmt.Errorf("the request body is cut short after %d bytes: %w", len(b.Bytes), err)
+			}
+		}
+	}
+	return ErrTooLarge
+}
+
+func (b *Body) moveTo(t *tier) error {
+	if t.slots != nil {
+		select {
+		case t.slots <- struct{}{}:
+		case <-time.After(patience):
+			return ErrBusy
+		}
+	}
+	buffer, _ := t.buffers.Get().(*[]byte)
+	if buffer == nil {
+		buffer = new(make([]byte, 0, t.size))
+	}
+	moved := append((*buffer)[:0], b.Bytes...)
+	b.Release()
+	b.Bytes, b.tier, b.buffer = moved, t, buffer
+	return nil
+}
+
+func (b *Body) awaitTurn() error {
+	if len(b.Bytes) <= small {
+		return nil
+	}
+	weight := int64(min(len(b.Bytes), working))
+	if !b.in.working.TryAcquire(weight) {
+		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		defer cancel()
+		if b.in.working.Acquire(ctx, weight) != nil {
+			return ErrBusy
+		}
+	}
+	b.weight = weight
+	return nil
+}
+
+// Release gives the memory to the next request. It may be called again.
+func (b *Body) Release() {
+	if b.weight > 0 {
+		b.in.working.Release(b.weight)
+	}
+	if b.tier != nil {
+		if b.tier.buffers.Put(b.buffer); b.tier.slots != nil {
+			<-b.tier.slots
+		}
+	}
+	*b = Body{in: b.in}
+}
