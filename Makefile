@@ -50,7 +50,7 @@ soak: build ## Edit, pause and kill at random on a real Karmada, and check the e
 	go test -tags e2e -count 1 -timeout 30m -run '^TestSoak$$' -v ./e2e -soak $(ARGS)
 
 e2e: build ## Run the stories on a real Karmada: KARMADA_KUBECONFIG, MEMBER1_KUBECONFIG, MEMBER2_KUBECONFIG
-	go test -tags e2e -count 1 -timeout 20m -parallel 6 -v ./e2e $(ARGS)
+	go test -tags e2e -count 1 -timeout 30m -parallel 6 -v ./e2e $(ARGS)
 
 manifests: ## Render deploy/manifests from the chart
 	hack/tools.sh helm

@@ -136,8 +136,9 @@ func (s story) get(c cluster, ref karmada.Ref) tree.Value {
 }
 
 // data returns nil for an object that does not exist.
-func (s story) data(c cluster, ref karmada.Ref) data {
-	object := s.get(c, ref)
+func (s story) data(c cluster, ref karmada.Ref) data { return dataOf(s.get(c, ref)) }
+
+func dataOf(object tree.Value) data {
 	if !object.Exists() {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package lua_test
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -103,4 +104,22 @@ func TestAScriptConfigMapOfVersion1Opens(t *testing.T) {
 
 	misspelt := configMap.Without("data", "match.yaml").With(tree.NewString("names: a"), "data", "match.yml")
 	assert.Equal(t, `data: got the key "match.yml", want match.yaml`, lua.FromConfigMap(misspelt).Mistake)
+}
+
+// BenchmarkScripts is a Retain beside so many scripts that match other objects.
+func BenchmarkScripts(b *testing.B) {
+	for _, n := range []int{100, 1000} {
+		set, sources := lua.NewSet(lua.Options{}), make([]lua.Source, n)
+		for i := range sources {
+			sources[i] = signing(fmt.Sprint("s", i), fmt.Sprintf("names: other-%d-*", i))
+		}
+		set.Replace(b.Context(), sources)
+		o := object(b, ``).Without("metadata", "annotations")
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				_, err := set.Retain(b.Context(), interpreter.RetainRequest{Desired: o, Observed: o})
+				require.NoError(b, err)
+			}
+		})
+	}
 }
