@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"testing"
 	"time"
@@ -61,12 +62,14 @@ func (p program) requireNoRefusal(b *testing.B) {
 
 func BenchmarkSpeed(b *testing.B) {
 	p := startProgram(b)
+	defer debug.SetGCPercent(debug.SetGCPercent(200)) // For the floor and the baseline, as in the program.
 	floorURL, baselineURL := p.beside(b, floor), p.beside(b, baseline)
 	for _, l := range loads(b, p.Server) {
 		b.Run(l.name, func(b *testing.B) {
 			answer := p.Post(b, l.route, l.body)
 			require.True(b, answer.Successful || answer.Allowed)
 			require.Contains(b, string(answer.Patch)+string(answer.RawStatus), l.want)
+			require.Equal(b, l.want == "", answer.Patch == nil && answer.RawStatus == nil)
 
 			var ours, floors []result
 			for range *rounds {

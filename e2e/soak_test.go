@@ -88,6 +88,10 @@ func (k *soaker) edit(o *subject, member int) {
 	}
 	require.NoError(k, karmada.RetryRace(func() error {
 		current := k.get(k.members[member], o.ref)
+		for key, value := range o.edits[member] { // The next edit would hide the loss.
+			require.Equal(k, value, current.Get("data", key).Text(), "the edit of %s in %s is lost", key, o.ref)
+		}
+		require.Contains(k, current.Get("data", "file").Text(), "last: "+cmp.Or(o.edits[member]["m"], "0")+"\n")
 		first, _, _ := strings.Cut(strings.TrimPrefix(current.Get("data", "file").Text(), "first: "), "\n")
 		current = current.With(tree.NewString(fileOf(first, edits["m"])), "data", "file")
 		for key, value := range edits {
@@ -112,7 +116,7 @@ func (k *soaker) checkPause(o *subject) {
 	}
 }
 
-// crash kills the server and, if CRASH_KARMADA says how, karmada-controller-manager, in turn until done.
+// crash kills the server and karmada-controller-manager in turn, until done.
 func (k *soaker) crash(done <-chan struct{}) (servers, managers int) {
 	for {
 		select {
@@ -120,8 +124,8 @@ func (k *soaker) crash(done <-chan struct{}) (servers, managers int) {
 			return servers, managers
 		case <-time.After(12 * time.Second):
 		}
-		if command := os.Getenv("CRASH_KARMADA"); command != "" && managers < servers {
-			output, err := exec.Command("sh", "-c", command).CombinedOutput()
+		if managers < servers {
+			output, err := exec.Command("sh", "-c", os.Getenv("CRASH_KARMADA")).CombinedOutput()
 			assert.NoError(k, err, "%s", output)
 			managers++
 			continue
@@ -160,23 +164,26 @@ func (k *soaker) requireConverged() {
 				require.Equal(c, o.want(i), dataOf(copies[o.ref.Name]), "%s in %s", o.ref, member.name)
 			}
 		}
-		for name, work := range k.objects(hub, karmada.Query{Resource: karmada.Works}) {
+		works := k.objects(hub, karmada.Query{Resource: karmada.Works})
+		require.Len(c, works, 2*len(k.subjects))
+		for name, work := range works {
+			require.Contains(c, string(work.Get("status", "conditions").AppendJSON(nil)), "AppliedSuccessful", name)
 			require.False(c, work.Get("metadata", "labels", karmada.LabelHeld).Exists() || work.Get("spec", "suspendDispatching").IsTrue(), "%s is held", name)
 			require.NotContains(c, string(work.Get("status", "conditions").AppendJSON(nil)), `"False"`, "%s is stuck", name)
 		}
 	}, 5*time.Minute, 2*time.Second)
 }
 
-// writes returns what changes whenever a copy or a Work's spec is written.
+// writes returns what changes whenever a copy, a Work or a binding is written.
 func (k *soaker) writes() map[string]string {
 	versions := map[string]string{}
-	for _, member := range k.members {
-		for name, object := range k.configMaps(member) {
-			versions[member.name+"/"+name] = object.Get("metadata", "resourceVersion").Text()
+	for i, objects := range []map[string]tree.Value{
+		k.configMaps(member1), k.configMaps(member2), k.objects(hub, karmada.Query{Resource: karmada.Works}),
+		k.objects(hub, karmada.Query{Resource: karmada.Bindings, Namespace: k.namespace}),
+	} {
+		for name, object := range objects {
+			versions[fmt.Sprint(i, "/", name)] = object.Get("metadata", "resourceVersion").Text()
 		}
-	}
-	for name, work := range k.objects(hub, karmada.Query{Resource: karmada.Works}) {
-		versions[name] = string(work.Get("metadata", "generation").AppendJSON(nil))
 	}
 	return versions
 }
@@ -185,6 +192,7 @@ func TestSoak(t *testing.T) {
 	if !*soak {
 		t.Skip("make soak runs it")
 	}
+	require.NotEmpty(t, os.Getenv("CRASH_KARMADA"), "set CRASH_KARMADA to a command that kills and restarts karmada-controller-manager, or to true to spare it")
 	k := soaker{story: beginAlone(t), random: rand.New(rand.NewPCG(*soakSeed, 0)), members: [2]cluster{member1, member2}}
 	k.propagate("v1", "ConfigMap", "", member1, member2)
 	for i := range 200 {
@@ -218,6 +226,6 @@ func TestSoak(t *testing.T) {
 		before := k.writes()
 		time.Sleep(15 * time.Second)
 		assert.Equal(c, before, k.writes(), "no write loop")
-	}, time.Minute, time.Millisecond)
+	}, 2*time.Minute, time.Millisecond)
 	k.requireConverged()
 }

@@ -104,13 +104,13 @@ func (c *script) deservesRetry() bool {
 	return errors.Is(c.mistake, context.DeadlineExceeded) && time.Since(c.compiledAt) > time.Minute
 }
 
-func (s *Set) compile(ctx context.Context, source Source) *script {
+func compile(ctx context.Context, source Source, limits *sandbox.Limits) *script {
 	c := &script{Source: source, compiledAt: time.Now()}
 	var codeErr, matchErr error
 	if c.match, matchErr = parseMatch(source.Match); matchErr != nil {
 		matchErr = fmt.Errorf("script %s: %s: %w", source.Name, keyMatch, matchErr)
 	}
-	if codeErr = s.load(ctx, c); codeErr != nil {
+	if codeErr = c.load(ctx, limits); codeErr != nil {
 		codeErr = fmt.Errorf("script %w", codeErr)
 		c.hasRetain, c.hasPaused = strings.Contains(c.Code, "Retain"), strings.Contains(c.Code, "Paused")
 	}
@@ -119,14 +119,14 @@ func (s *Set) compile(ctx context.Context, source Source) *script {
 }
 
 // load runs the script's top level once, to see which hooks it defines.
-func (s *Set) load(ctx context.Context, c *script) (err error) {
+func (c *script) load(ctx context.Context, limits *sandbox.Limits) (err error) {
 	if c.Mistake != "" {
 		return fmt.Errorf("%s: %s", c.Name, c.Mistake)
 	}
 	if c.program, err = sandbox.Compile(c.Name, c.Code); err != nil {
 		return err
 	}
-	return c.program.Run(ctx, sandbox.Env{Limits: s.limits}, func(call *sandbox.Call) error {
+	return c.program.Run(ctx, sandbox.Env{Limits: limits}, func(call *sandbox.Call) error {
 		if c.hasRetain, c.hasPaused = call.Defines("Retain"), call.Defines("Paused"); !c.hasRetain && !c.hasPaused {
 			return errors.New("defines no hook, want a global function Retain or Paused")
 		}

@@ -17,8 +17,9 @@ import (
 
 // A Set holds the scripts in force. It may be used while it is being replaced.
 type Set struct {
-	limits *sandbox.Limits
-	log    *slog.Logger
+	// Check has limits of its own, so that it takes no turn from the scripts in force.
+	limits, checkLimits *sandbox.Limits
+	log                 *slog.Logger
 
 	replacing sync.Mutex
 	current   atomic.Pointer[snapshot]
@@ -33,17 +34,15 @@ type snapshot struct {
 
 // NewSet returns a Set without scripts.
 func NewSet(options Options) *Set {
-	s := &Set{
-		limits: sandbox.NewLimits(cmp.Or(options.Timeout, DefaultTimeout), cmp.Or(options.Memory, DefaultMemory)),
-		log:    cmp.Or(options.Logger, slog.Default()),
-	}
+	timeout, memory := cmp.Or(options.Timeout, DefaultTimeout), cmp.Or(options.Memory, DefaultMemory)
+	s := &Set{limits: sandbox.NewLimits(timeout, memory), checkLimits: sandbox.NewLimits(timeout, memory/4), log: cmp.Or(options.Logger, slog.Default())}
 	s.current.Store(new(snapshot))
 	return s
 }
 
 // Check returns a script's mistakes, or else the kinds that its Retain hook selects.
 func (s *Set) Check(ctx context.Context, source Source) ([]schema.GroupVersionKind, error) {
-	c := s.compile(ctx, source)
+	c := compile(ctx, source, s.checkLimits)
 	retain, _ := c.kinds()
 	return retain, c.mistake
 }
@@ -80,7 +79,7 @@ func (s *Set) Replace(ctx context.Context, sources []Source) []Load {
 		latest, inForce := old.latest[name], old.inForce[name]
 		if latest == nil || latest.Source != wanted[name] || latest.deservesRetry() {
 			previous := latest
-			latest = s.compile(ctx, wanted[name])
+			latest = compile(ctx, wanted[name], s.limits)
 			load := Load{Name: name, Err: latest.mistake, before: inForce, after: latest}
 			if load.KeptEarlier = load.Err != nil && inForce != nil && inForce.mistake == nil; !load.KeptEarlier {
 				inForce = latest

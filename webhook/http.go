@@ -89,24 +89,24 @@ func (s *server) handler(p protocol) http.HandlerFunc {
 		defer cancel()
 
 		var answer response
-		request, release, err := s.readRequest(w, r, p.kind)
-		defer release()
+		request, body, err := s.readRequest(w, r, p.kind)
+		defer body.Release()
 		if err == nil {
 			answer, err = guarded(ctx, p, request)
 		}
 		operation := p.operation(request)
 		if err != nil {
-			answer = p.refusal(statusOf(err))
+			why := statusOf(err)
+			answer = p.refusal(&status{why.Code, clip(why.Message)})
 		}
-		answer.UID = request.Get("uid").Text()
+		answer.UID = clip(request.Get("uid").Text())
 		s.metrics.Requests.Observe(start, fault(err), operation)
 		s.logRequest(ctx, operation, request, err)
 
 		if s.draining.Load() {
 			w.Header().Set("Connection", "close") // The client's next request then goes to another replica.
 		}
-		// A client that does not read must not keep its body's memory.
-		release()
+		body.Answered()
 		writeReview(w, p, answer)
 	}
 }
@@ -120,12 +120,12 @@ func guarded(ctx context.Context, p protocol, request tree.Value) (answer respon
 	return p.answer(ctx, request)
 }
 
-// readRequest returns a request that is valid until release is called.
-func (s *server) readRequest(w http.ResponseWriter, r *http.Request, kind string) (request tree.Value, release func(), err error) {
-	body, err := s.intake.Read(w, r)
+// readRequest returns a request that is valid until its body is released.
+func (s *server) readRequest(w http.ResponseWriter, r *http.Request, kind string) (request tree.Value, body *intake.Body, err error) {
+	body, err = s.intake.Read(w, r)
 	if err == nil {
 		request, err = parseRequest(r.Header.Get("Content-Type"), body.Bytes, kind)
-		return request, body.Release, err
+		return request, body, err
 	}
 	code, cause := http.StatusBadRequest, "incomplete"
 	if errors.Is(err, intake.ErrTooLarge) {
@@ -134,7 +134,7 @@ func (s *server) readRequest(w http.ResponseWriter, r *http.Request, kind string
 		code, cause = http.StatusTooManyRequests, "busy"
 	}
 	s.metrics.RefusedBodies.WithLabelValues(cause).Inc()
-	return request, func() {}, &status{code, err.Error()}
+	return request, new(intake.Body), &status{code, err.Error()}
 }
 
 func parseRequest(contentType string, body []byte, kind string) (tree.Value, error) {
@@ -172,7 +172,13 @@ func (s *server) logRequest(ctx context.Context, operation string, request tree.
 		level, message = slog.LevelWarn, "refused"
 	}
 	if s.log.Enabled(ctx, level) {
-		s.log.Log(ctx, level, message, "operation", operation, "namespace", request.Get("namespace").Text(),
-			"name", request.Get("name").Text(), "error", err)
+		s.log.Log(ctx, level, message, "operation", operation, "namespace", clip(request.Get("namespace").Text()),
+			"name", clip(request.Get("name").Text()), "error", clip(fmt.Sprint(err)))
 	}
+}
+
+// clip bounds text that has come from a request, and goes into an answer or the log.
+func clip(text string) string {
+	const longest = 4 << 10
+	return text[:min(len(text), longest)]
 }

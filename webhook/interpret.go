@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"strings"
 
@@ -87,13 +88,13 @@ func (s *server) announce(desired, observed interpreter.Object, reason, headline
 		keys = append(keys, fmt.Sprintf("and %d more", len(changes)-named))
 	}
 	message := fmt.Sprintf("%s in cluster %s: %s", headline, desired.Cluster(), strings.Join(keys, ", "))
-	s.log.Info(message, "object", desired.String())
+	s.log.Info(clip(message), "object", clip(desired.String()))
 	if s.link != nil && s.link.index.Vouches(desired) {
 		// The bases tell one change of the template from the next, and stay the same across retries.
 		before, _ := observed.Annotation(interpreter.AnnotationBase)
 		after, _ := desired.Annotation(interpreter.AnnotationBase)
 		s.link.events.Raise(events.Event{
-			About: karmada.TemplateOf(desired), Warning: true, Reason: reason, Message: message, Occasion: before + after,
+			About: karmada.TemplateOf(desired), Warning: true, Reason: reason, Message: message, Occasion: fmt.Sprintf("%x", sha256.Sum256([]byte(before+after))),
 		})
 	}
 }

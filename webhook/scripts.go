@@ -203,7 +203,7 @@ func (s *server) admitScript(ctx context.Context, request tree.Value) (response,
 	select {
 	case s.scripts.checking <- struct{}{}:
 		defer func() { <-s.scripts.checking }()
-	case <-ctx.Done():
+	case <-time.After(2 * time.Second):
 		return response{}, errors.New("too many scripts are being checked; try again")
 	}
 	if err := s.checkScript(ctx, source); err != nil {

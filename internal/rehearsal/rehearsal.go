@@ -114,7 +114,7 @@ func (c Case) Run(ctx context.Context, scripts interpreter.Hook) (Outcome, error
 	if builtin.Changes == nil && retained.Object.Get().Equal(request.Desired.Get()) {
 		outcome.Notes = append(outcome.Notes, "Nothing in it is retained: the member gets the template.")
 	}
-	if edits, _ := interpreter.Inspect(retained.Object); edits.WholeKeys != nil {
+	if edits, _ := interpreter.Inspect(manifest); edits.WholeKeys != nil {
 		outcome.Notes = append(outcome.Notes, "The base has no room for the lines of "+strings.Join(edits.WholeKeys, ", ")+", so each merges as a whole key.")
 	}
 	for _, change := range retained.Changes {

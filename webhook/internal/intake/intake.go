@@ -21,11 +21,12 @@ const (
 	// small bodies never wait for anything.
 	small = 16 << 10
 	// working is how many bytes of larger bodies are answered at once. The index of the densest JSON
-	// takes 25 times its size.
+	// takes some 30 times its size. No body counts for more than half, so one cannot stop all others.
 	working = 8 << 20
 
-	// patience is how long a body waits for room, and silence how long its sender may pause.
+	// patience is how long a body waits for room, and silence how long its sender may take for a stride.
 	patience, silence = 3 * time.Second, 2 * time.Second
+	stride            = 64 << 10
 	// longest is how long Karmada waits for an answer.
 	longest = 10 * time.Second
 )
@@ -86,15 +87,14 @@ func (in *Intake) Read(w http.ResponseWriter, r *http.Request) (*Body, error) {
 
 func (b *Body) read(connection *http.ResponseController, r *http.Request) error {
 	start := time.Now()
-	var extended time.Time
 	for _, t := range b.in.tiers {
 		if err := b.moveTo(t); err != nil {
 			return err
 		}
-		for len(b.Bytes) < t.size {
-			if now := time.Now(); now.Sub(extended) > silence/8 {
+		for mark := 0; len(b.Bytes) < t.size; {
+			if len(b.Bytes) >= mark {
 				// A test's recorder has no deadlines, and needs none.
-				extended, _ = now, connection.SetReadDeadline(now.Add(min(silence, longest-now.Sub(start))))
+				mark, _ = len(b.Bytes)+stride, connection.SetReadDeadline(time.Now().Add(min(silence, longest-time.Since(start))))
 			}
 			n, err := r.Body.Read(b.Bytes[len(b.Bytes):t.size])
 			if b.Bytes = b.Bytes[:len(b.Bytes)+n]; errors.Is(err, io.EOF) && len(b.Bytes) <= MaxBody {
@@ -129,7 +129,7 @@ func (b *Body) awaitTurn() error {
 	if len(b.Bytes) <= small {
 		return nil
 	}
-	weight := int64(min(len(b.Bytes), working))
+	weight := int64(min(len(b.Bytes), working/2))
 	if !b.in.working.TryAcquire(weight) {
 		ctx, cancel := context.WithTimeout(context.Background(), patience)
 		defer cancel()
@@ -141,11 +141,18 @@ func (b *Body) awaitTurn() error {
 	return nil
 }
 
-// Release gives the memory to the next request. It may be called again.
-func (b *Body) Release() {
+// Answered lets the next body be worked on. This one keeps its buffer while the answer is written,
+// which bounds the answers that slow readers can leave in memory.
+func (b *Body) Answered() {
 	if b.weight > 0 {
 		b.in.working.Release(b.weight)
 	}
+	b.weight = 0
+}
+
+// Release gives the memory to the next request. It may be called again.
+func (b *Body) Release() {
+	b.Answered()
 	if b.tier != nil {
 		if b.tier.buffers.Put(b.buffer); b.tier.slots != nil {
 			<-b.tier.slots

@@ -131,7 +131,8 @@ func (x *Index) Vouches(manifest interpreter.Object) bool {
 	name, _ := manifest.Annotation(karmada.AnnotationWorkName)
 	id, _ := manifest.Label(karmada.LabelWorkID)
 	e := x.get(namespace, name)
-	return e != nil && id != "" && e.permanentID == id && e.binding.Namespace == manifest.Namespace()
+	return e != nil && id != "" && e.permanentID == id && e.binding.Namespace == manifest.Namespace() &&
+		e.binding.Name == karmada.BindingName(manifest.GroupVersionKind().Kind, manifest.Name())
 }
 
 // Held counts the Works that a pause keeps, and those among them for which a change waits.
