@@ -69,7 +69,8 @@ func (c *Copy) Export(ctx context.Context, client *karmada.Client, edits []Edit)
 				steps = append(steps, step{"add", next.Path, new(tree.NewString(""))})
 			}
 		}
-		rule.Overriders.Plaintext, result = append(steps, next), result.With(edit.Member, edit.Path...)
+		steps = append(steps, next)
+		rule.Overriders.Plaintext, result = steps, result.With(edit.Member, edit.Path...)
 	}
 	policy.Metadata.Namespace, policy.Metadata.Name = ref.Namespace, ref.Name
 	policy.Spec.ResourceSelectors, policy.Spec.OverrideRules = []karmada.Template{template}, []overrideRule{rule}

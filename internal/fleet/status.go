@@ -174,7 +174,8 @@ func (o Object) stuck(message string) *Stuck {
 	case strings.Contains(message, "does not match its own base"):
 		return nil // Karmada has started over already.
 	case strings.Contains(message, o.String()+": "):
-		return &Stuck{"hook", message[strings.Index(message, o.String()+": "):]}
+		_, cause, _ := strings.Cut(message, o.String()+": ")
+		return &Stuck{"hook", o.String() + ": " + cause}
 	case strings.Contains(message, "holdfast.dev"):
 		return &Stuck{"hook", message}
 	case strings.Contains(message, "field is immutable"):

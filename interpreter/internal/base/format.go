@@ -36,9 +36,9 @@ var ErrGarbled = errors.New("not a base that this version can read")
 // and leaves out the lines of the values that have most. It fails if even that is too large.
 func (b *Base) Encode(limit int) (string, error) {
 	room := encoding.DecodedLen(max(limit-len(prefix), 0)) - checksumSize
-	data := b.appendEntries(nil, b.byNameSum != nil || slices.ContainsFunc(b.Entries, hasLongName))
+	data := b.encodeEntries(b.byNameSum != nil || slices.ContainsFunc(b.Entries, hasLongName))
 	if len(data) > room {
-		data = b.appendEntries(nil, true)
+		data = b.encodeEntries(true)
 	}
 	if len(data) > room {
 		fit := max(room-(len(data)-2*sumSize*len(b.Entries)), 0) / (2 * sumSize)
@@ -58,7 +58,7 @@ func (b *Base) Encode(limit int) (string, error) {
 
 func hasLongName(e Entry) bool { return len(e.Name) > maxName }
 
-func (b *Base) appendEntries(data []byte, nameSums bool) []byte {
+func (b *Base) encodeEntries(nameSums bool) []byte {
 	var flags byte
 	if len(b.Salt) > 0 {
 		flags |= flagSalted
@@ -66,7 +66,7 @@ func (b *Base) appendEntries(data []byte, nameSums bool) []byte {
 	if nameSums {
 		flags |= flagNameSums
 	}
-	data = binary.AppendUvarint(append(append(data, flags), b.Salt...), uint64(len(b.Entries)))
+	data := binary.AppendUvarint(append([]byte{flags}, b.Salt...), uint64(len(b.Entries)))
 	previous := ""
 	for _, e := range b.Entries {
 		switch {

@@ -119,7 +119,8 @@ func (b *Body) moveTo(t *tier) error {
 	if buffer == nil {
 		buffer = new(make([]byte, 0, t.size))
 	}
-	moved := append((*buffer)[:0], b.Bytes...)
+	moved := (*buffer)[:len(b.Bytes)]
+	copy(moved, b.Bytes)
 	b.Release()
 	b.Bytes, b.tier, b.buffer = moved, t, buffer
 	return nil
