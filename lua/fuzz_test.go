@@ -17,6 +17,7 @@ import (
 func FuzzConversion(f *testing.F) {
 	f.Add(`{"a":[1,null,{},[]],"b":null,"c":9007199254740993,"d":"\u00e9\n x","on":1.50,"<<":"1:30"}`)
 	f.Add(`[9007199254740992,9007199254740993,-0,1e400]`)
+	f.Add(`["\t\n00", " a\nb", "a\u2028b\n"]`)
 	set := load(f, lua.Options{}, `local hf = require("holdfast")
 		function Retain(d, o)
 			d.moved = o.value

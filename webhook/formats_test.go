@@ -32,6 +32,26 @@ func TestACopyOfVersion1Opens(t *testing.T) {
 	assert.Contains(t, p.Copy.GetAnnotations()[interpreter.AnnotationConflicts], `"level"`)
 }
 
+func TestLinesAndSaltOfVersion1Open(t *testing.T) {
+	server := kt.Start(t, webhook.Options{})
+	for name, c := range map[string]struct {
+		template, conflicts string
+		want                map[string]string
+	}{
+		"copy-v1-lines": {
+			`data: {file: "new\nb\r\nC"}`, `{"version":1,"conflicts":[{"key":"file","lines":"1"}]}`, map[string]string{"file": "m\nb\r\nC"},
+		},
+		"copy-v1-salted": {`kind: Secret, data: {a: YQ==, b: dA==}`, "", map[string]string{"a": "bQ==", "b": "dA=="}},
+	} {
+		p := delivered(t, server, "%s, %s", optIn, c.template)
+		p.Copy = sample(t, name)
+		_, err := p.Execute(t)
+		require.NoError(t, err)
+		assert.Equal(t, c.want, kt.Data(p.Copy), name)
+		assert.Equal(t, c.conflicts, p.Copy.GetAnnotations()[interpreter.AnnotationConflicts], name)
+	}
+}
+
 func TestAHeldWorkOfVersion1Opens(t *testing.T) {
 	p := kt.NewPipeline(t, kt.Start(t, webhook.Options{}))
 	p.Work = sample(t, "held-work-v1")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -145,12 +146,17 @@ func TestRegistration(t *testing.T) {
 		requireWoken(t, api, failed)
 	})
 
-	t.Run("the CA's Secret opens in version 1", func(t *testing.T) {
-		sample, err := os.ReadFile(kt.Path("testdata", "formats", "ca-secret-v1.yaml"))
-		require.NoError(t, err)
-		api.Create(t, "%s", sample)
-		restored := kt.Start(t, webhook.Options{Karmada: api.Config, Namespace: "kube-public"})
-		ca, _, _ := unstructured.NestedString(kt.YAML(t, "%s", sample).Object, "stringData", "ca.crt")
+	t.Run("the CA's Secret and the installation open in version 1", func(t *testing.T) {
+		secret, defaults := sample(t, "ca-secret-v1"), t.TempDir()
+		ca, _, _ := unstructured.NestedString(secret.Object, "stringData", "ca.crt")
+		require.NoError(t, api.Client.Create(t.Context(), secret))
+		require.NoError(t, api.Client.Create(t.Context(), sample(t, "installation-v1")))
+		for _, name := range []string{"deleted.lua", "new.lua"} {
+			require.NoError(t, os.WriteFile(filepath.Join(defaults, name), []byte(setting("x")), 0o600))
+		}
+		restored := kt.Start(t, webhook.Options{Karmada: api.Config, Namespace: "kube-public", DefaultScriptsDir: defaults})
 		assert.Equal(t, ca, string(restored.CABundle))
+		assert.NotNil(t, api.Read(t, kt.YAML(t, scriptConfigMap, "kube-public", "new", "", "")))
+		assert.Nil(t, api.Read(t, kt.YAML(t, scriptConfigMap, "kube-public", "deleted", "", "")))
 	})
 }
