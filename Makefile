@@ -44,7 +44,7 @@ bench: ## Measure speed and memory; needs Linux and wrk
 
 fuzz: ## Run each fuzz target for FUZZTIME, five minutes unless set
 	grep -r -o --include '*_test.go' '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ target; do \
-		go test -run '^$$' -fuzz "^$$target$$" -fuzztime '$(or $(FUZZTIME),5m)' "$$(dirname "$$file")" || exit; done
+		go test -run '^$$' -fuzz "^$$target$$" -fuzztime '$(or $(FUZZTIME),5m)' -fuzzminimizetime 10x "$$(dirname "$$file")" || exit; done
 
 soak: build ## Edit, pause and kill at random on a real Karmada, and check the end; set up as for e2e
 	go test -tags e2e -count 1 -timeout 30m -run '^TestSoak$$' -v ./e2e -soak $(ARGS)

@@ -130,12 +130,16 @@ func (o Object) TemplateLabel(key string) (string, bool) {
 // Without the list, every key counts as the template's.
 func (o Object) lists(list, key string) bool {
 	keys, set := o.Annotation(list)
-	for listed := range strings.SplitSeq(keys, ",") {
-		if listed == key {
+	for from := 0; ; from++ {
+		i := strings.Index(keys[min(from, len(keys)):], key)
+		if i < 0 || key == "" {
+			return !set
+		}
+		from += i
+		if end := from + len(key); (from == 0 || keys[from-1] == ',') && (end == len(keys) || keys[end] == ',') {
 			return true
 		}
 	}
-	return !set
 }
 
 func (o Object) hasAnnotation(key string) bool { return o.Get("metadata", "annotations", key).Exists() }

@@ -3,6 +3,7 @@ package tree
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -66,7 +67,7 @@ func (v Value) WithFields(fields map[string]Value) Value {
 func (v Value) Without(path ...string) Value { return v.With(Value{}, path...) }
 
 // Patch returns the RFC 6902 patch that turns from into to, or nil if they are equal.
-// The same values always give the same patch. A list that differs is replaced whole.
+// The same values always give the same patch. A list that changes its length is replaced whole.
 func Patch(from, to Value) []byte {
 	patch := appendPatch(nil, "", from, to)
 	if patch == nil {
@@ -88,9 +89,19 @@ func Pointer(path []string) string {
 }
 
 func appendPatch(patch []byte, pointer string, from, to Value) []byte {
+	if from.SpelledLike(to) {
+		return patch
+	}
+	from, to = from.opened(), to.opened()
 	switch {
 	case from.kind == Map && to.kind == Map:
 		return appendFieldPatches(patch, pointer, from.children, to.children)
+	case from.kind == List && to.kind == List && from.Len() == to.Len():
+		after := to.Items()
+		for i, before := range from.Items() {
+			patch = appendPatch(patch, pointer+"/"+strconv.Itoa(i), before, after[i])
+		}
+		return patch
 	case from.Equal(to):
 		return patch
 	case !to.Exists():

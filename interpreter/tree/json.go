@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -44,6 +45,21 @@ type parser struct {
 	rescan bool
 	stack  []child
 	values int
+	// names are recent field names, by their hash. Nearly every request has the same.
+	names [512]string
+}
+
+func (p *parser) name(raw []byte) string {
+	const longest = 128
+	inner := raw[1 : len(raw)-1]
+	if len(inner) > longest || bytes.IndexByte(inner, '\\') >= 0 {
+		return Value{kind: String, raw: raw}.Text()
+	}
+	slot := &p.names[xxhash.Sum64(inner)%uint64(len(p.names))]
+	if *slot != string(inner) {
+		*slot = string(inner)
+	}
+	return *slot
 }
 
 var parsers = sync.Pool{New: func() any { return new(parser) }}
@@ -141,7 +157,7 @@ func (p *parser) collection(kind Kind, closer jsontext.Kind) (Value, error) {
 			if err != nil {
 				return Value{}, err
 			}
-			c.name = Value{kind: String, raw: name}.Text()
+			c.name = p.name(name)
 		}
 		var err error
 		if c.value, err = p.value(); err != nil {
