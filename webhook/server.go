@@ -47,6 +47,9 @@ func newServer(options Options) (*server, error) {
 	return s, nil
 }
 
+// libraryLogger guards controller-runtime's logger, which is the process's and cannot be set concurrently.
+var libraryLogger sync.Once
+
 // Run serves until ctx ends. Then it turns unready, waits for ShutdownDelay, and finishes the
 // requests in flight. It leaves the registration in place: without it Karmada would revert edits.
 func Run(ctx context.Context, options Options) error {
@@ -54,7 +57,7 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	ctrllog.SetLogger(logr.FromSlogHandler(s.log.Handler()))
+	libraryLogger.Do(func() { ctrllog.SetLogger(logr.FromSlogHandler(s.log.Handler())) })
 
 	// What answers requests outlives ctx, by the time it takes to drain.
 	alive, stop := context.WithCancel(context.WithoutCancel(ctx))

@@ -10,9 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-logr/logr"
-	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
-
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/clientcmd"
@@ -78,7 +75,6 @@ func StartKarmada(t testing.TB) *APIServer {
 // StartAPIServer starts an API server that runs until the test ends.
 func StartAPIServer(t testing.TB, crds ...*apiextensionsv1.CustomResourceDefinition) *APIServer {
 	t.Helper()
-	ctrllog.SetLogger(logr.Discard())
 	environment := &envtest.Environment{
 		CRDs: crds, UseExistingCluster: new(false), ControlPlaneStartTimeout: 2 * time.Minute, ControlPlaneStopTimeout: time.Minute,
 		CRDInstallOptions: envtest.CRDInstallOptions{MaxTime: time.Minute},
