@@ -81,11 +81,16 @@ func fingerprint(manifest Object, data dataSet) *base.Base {
 // fitBase shrinks the base if the member's own annotations leave less room than the template's did.
 func fitBase(o Object) Object {
 	const negligible = 1 << 10
-	if size := o.Get(basePath...).Size() - len(`""`); size <= negligible || size <= roomForBase(o) {
+	size := o.Get(basePath...).Size() - len(`""`)
+	if size <= negligible {
+		return o
+	}
+	room := roomForBase(o)
+	if size <= room {
 		return o
 	}
 	if b := readBase(o); b != nil {
-		if smaller, err := b.Encode(roomForBase(o)); err == nil {
+		if smaller, err := b.Encode(room); err == nil {
 			return o.With(tree.NewString(smaller), basePath...)
 		}
 	}

@@ -131,7 +131,7 @@ func (l *link) manageCerts(ctx, alive context.Context) error {
 // start registers the server, which can answer by now, and keeps it registered until ctx ends.
 // Every replica registers once, so that a restart with new flags need not wait for a dead leader's Lease.
 func (l *link) start(ctx context.Context) error {
-	if listening, _, _ := net.SplitHostPort(l.Listen); isLoopback(listening) && !isLoopback(l.urlHost()) {
+	if listening, _, _ := net.SplitHostPort(l.Listen); karmada.IsLoopback(listening) && !karmada.IsLoopback(l.urlHost()) {
 		l.log.Warn("--listen is on loopback and --url is not: unless something forwards to it, Karmada cannot reach the server and every ConfigMap waits",
 			"listen", l.Listen, "url", l.URL)
 	}

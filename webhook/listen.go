@@ -103,5 +103,3 @@ func (s *server) readiness() error {
 		return certs.Check(s.certs, "")
 	}
 }
-
-func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }

@@ -85,8 +85,8 @@ func (d *doctor) pullMode(ctx context.Context) (Finding, error) {
 	err = karmada.List(ctx, d.client, karmada.Query{Resource: karmada.Clusters}, func(cluster *tree.Value) error {
 		// An agent whose cluster is on loopback runs on the server's machine.
 		endpoint, err := url.Parse(cluster.Get("spec", "apiEndpoint").Text())
-		isElsewhere := err != nil || !isLoopback(endpoint.Hostname())
-		if cluster.Get("spec", "syncMode").Text() == "Pull" && (isClusterInternal(u.Hostname()) || isLoopback(u.Hostname()) && isElsewhere) {
+		isElsewhere := err != nil || !karmada.IsLoopback(endpoint.Hostname())
+		if cluster.Get("spec", "syncMode").Text() == "Pull" && (isClusterInternal(u.Hostname()) || karmada.IsLoopback(u.Hostname()) && isElsewhere) {
 			cutOff = append(cutOff, cluster.Get("metadata", "name").Text())
 		}
 		return nil
@@ -94,5 +94,3 @@ func (d *doctor) pullMode(ctx context.Context) (Finding, error) {
 	return judge(cutOff, "no agent depends on a cluster-internal URL", "the agents of these clusters cannot reach "+u.Hostname(),
 		"expose the Service, and set --url (the chart's url) to an address that they reach"), err
 }
-
-func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }

@@ -3,6 +3,7 @@ package karmada
 import (
 	"context"
 	"fmt"
+	"net"
 	"strings"
 	"time"
 
@@ -64,3 +65,6 @@ func (c *Client) CheckRights(ctx context.Context, rights []Right) error {
 	}
 	return nil
 }
+
+// IsLoopback reports whether a host can be reached only from its own machine.
+func IsLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }

@@ -18,7 +18,9 @@ func (k *Keeper) Revisit(ctx context.Context, affects func(interpreter.Object) b
 	var failure error
 	err := karmada.List(ctx, k.client, karmada.Query{Resource: karmada.Works, PageSize: workPage}, func(work *karmada.Work) error {
 		if manifest, err := work.Manifest(); err == nil && affects(manifest) {
-			held[karmada.BindingOf(work.Annotations)] = held[karmada.BindingOf(work.Annotations)] || work.Annotations[karmada.AnnotationHeld] != ""
+			if work.Annotations[karmada.AnnotationHeld] != "" {
+				held[karmada.BindingOf(work.Annotations)] = true
+			}
 			if err := k.client.Reapply(ctx, work); !isFinal(err) {
 				failure = err
 			}
