@@ -47,8 +47,9 @@ type merger struct {
 	collided   bool
 }
 
-// Merge takes each side's changes. It fails only if it notices that two different lines have the
-// same fingerprint.
+// Merge takes each side's changes. As in git, changes that touch are a conflict, unless they only
+// replace lines one for one. A change of line ends is no change of a line. Merge fails only if it
+// notices that two different lines have the same fingerprint.
 func Merge(request Request) (result Result, ok bool) {
 	m := merger{Request: request, base: contents(request.Base), usualEnd: usualEnd(request.Base)}
 	m.member, m.template = m.open(request.Member), m.open(request.Template)
@@ -85,10 +86,12 @@ func (m *merger) open(text []byte) version {
 	return v
 }
 
-// A cluster is hunks that have to be decided together, as the lines that they span in each version.
+// A cluster is hunks that overlap or touch, as the lines that they span in each version.
 type cluster struct {
 	base, member, template Range
 	byMember, byTemplate   bool
+	// resized is set if any of the hunks adds or removes lines.
+	resized bool
 }
 
 func (m *merger) nextCluster() cluster {
@@ -104,10 +107,11 @@ func (m *merger) nextCluster() cluster {
 		h := v.hunks[0]
 		v.hunks, v.shift = v.hunks[1:], h.end-h.to
 		c.byMember, c.byTemplate = c.byMember || v == &m.member, c.byTemplate || v == &m.template
+		c.resized = c.resized || h.end-h.start != h.to-h.from
 		return h
 	}
 	// Last is the hunk that reaches furthest, and own its side.
-	for take(own); len(other.hunks) > 0 && entangled(own, last, other, other.hunks[0]); {
+	for take(own); len(other.hunks) > 0 && other.hunks[0].from <= last.to; {
 		if h := take(other); h.to > last.to {
 			own, other, last = other, own, h
 		}

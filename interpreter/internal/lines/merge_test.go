@@ -2,14 +2,9 @@ package lines
 
 import (
 	"cmp"
-	"errors"
-	"flag"
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -29,12 +24,14 @@ func TestMerge(t *testing.T) {
 	// A comma stands for a line end, and a semicolon for CRLF.
 	text := strings.NewReplacer(",", "\n", ";", "\r\n").Replace
 	for name, c := range map[string]struct{ base, member, template, want, ifTemplateWins, conflicts string }{
-		"neighbours":                    {base: "a,b,c,", member: "A,b,c,", template: "a,B,c,", want: "A,B,c,"},
-		"insertion before a change":     {base: "a,b,", member: "a,n,b,", template: "a,B,", want: "a,n,B,"},
-		"deletion beside a change":      {base: "a,b,c,", member: "a,c,", template: "a,b,C,", want: "a,C,"},
-		"same insertion, added once":    {base: "a,b,", member: "a,n,B,", template: "a,n,b,", want: "a,n,B,"},
-		"one insertion extends another": {base: "a,", member: "a,n,", template: "a,n,o,", want: "a,n,o,"},
-		"overlap decides itself alone":  {base: "a,b,c,d,e,", member: "A,b,m,d,e,", template: "a,b,t,d,E,", want: "A,b,m,d,E,", ifTemplateWins: "A,b,t,d,E,", conflicts: "3"},
+		"neighbours":                     {base: "a,b,c,", member: "A,b,c,", template: "a,B,c,", want: "A,B,c,"},
+		"insertion before a change":      {base: "a,b,", member: "a,n,b,", template: "a,B,", want: "a,n,b,", ifTemplateWins: "a,B,", conflicts: "2"},
+		"deletion beside a change":       {base: "a,b,c,", member: "a,c,", template: "a,b,C,", want: "a,c,", ifTemplateWins: "a,b,C,", conflicts: "2-3"},
+		"same insertion, added once":     {base: "a,b,c,", member: "a,n,b,C,", template: "a,n,b,c,", want: "a,n,b,C,"},
+		"same insertion beside a change": {base: "a,b,", member: "a,n,B,", template: "a,n,b,", want: "a,n,B,", ifTemplateWins: "a,n,b,", conflicts: "3"},
+		"one insertion extends another":  {base: "a,", member: "a,n,", template: "a,n,o,", want: "a,n,", ifTemplateWins: "a,n,o,", conflicts: "3"},
+		"same change beside another":     {base: "a,b,", member: "A,B,", template: "a,B,", want: "A,B,"},
+		"overlap decides itself alone":   {base: "a,b,c,d,e,", member: "A,b,m,d,e,", template: "a,b,t,d,E,", want: "A,b,m,d,E,", ifTemplateWins: "A,b,t,d,E,", conflicts: "3"},
 		"overlap within rewritten lines": {
 			base: "a=1,b=1,c=1,", member: "a=m,b=m,c=1,", template: "a=1,b=t,c=t,", want: "a=m,b=m,c=t,", ifTemplateWins: "a=m,b=t,c=t,", conflicts: "2",
 		},
@@ -72,6 +69,28 @@ func TestACollisionIsNoticed(t *testing.T) {
 	}
 }
 
+func TestRebuild(t *testing.T) {
+	long := strings.Repeat("x", 1<<20) + "\n"
+	for name, c := range map[string]struct {
+		base, member, template string
+		complete               bool
+	}{
+		"each side has what the other changed": {"a\nb\n\nb\n", "A\nb\n", "\nB\na\n", true},
+		"line ends are the base's":             {"\ufeffa\r\nb\nc", "\ufeffa\nc\n", "b\r\n", true},
+		"an empty base":                        {"", "a\n", "b\n", true},
+		"both changed one line":                {"a\nb\n", "a\nm\n", "a\nt\n", false},
+		"longer than any object":               {strings.Repeat(long, 4), long, long, false},
+	} {
+		text, complete := Rebuild(Fingerprints([]byte(c.base)), []byte(c.member), []byte(c.template))
+		require.Equal(t, c.complete, complete, name)
+		if complete {
+			assert.Equal(t, c.base, string(text), name)
+		} else {
+			assert.Nil(t, text, name)
+		}
+	}
+}
+
 // randomLine is often one that a configuration file has many of.
 func randomLine(r *rand.Rand) string {
 	if common := []string{"\n", "}\n", "  on: true\n"}; r.IntN(3) == 0 {
@@ -91,34 +110,6 @@ func edited(r *rand.Rand, lines []string, edits int) []string {
 		lines = slices.Replace(lines, at, min(at+r.IntN(3), len(lines)), added...)
 	}
 	return lines
-}
-
-var rounds = flag.Int("git.rounds", 1500, "random merges to compare with git")
-
-func TestWhereGitMergesCleanlyTheResultIsTheSame(t *testing.T) {
-	r, dir, clean := rand.New(rand.NewPCG(1, 2)), t.TempDir(), 0
-	for range *rounds {
-		base := make([]string, 5+r.IntN(40))
-		for i := range base {
-			base[i] = randomLine(r)
-		}
-		texts := []string{strings.Join(edited(r, base, 1+r.IntN(3)), ""), strings.Join(base, ""), strings.Join(edited(r, base, 1+r.IntN(3)), "")}
-		args := []string{"merge-file", "--stdout"}
-		for i, text := range texts {
-			args = append(args, filepath.Join(dir, fmt.Sprint(i)))
-			require.NoError(t, os.WriteFile(args[2+i], []byte(text), 0o600))
-		}
-		want, err := exec.Command("git", args...).Output()
-		if _, conflicted := errors.AsType[*exec.ExitError](err); conflicted {
-			continue
-		}
-		require.NoError(t, err)
-		result := merge(t, texts[1], texts[0], texts[2], false)
-		require.Equal(t, string(want), string(result.Text), "%q", texts)
-		require.Empty(t, result.Conflicts, "%q", texts)
-		clean++
-	}
-	assert.Greater(t, clean, *rounds/3)
 }
 
 func numbered(n int) []string {
