@@ -58,7 +58,7 @@ func (b Builtin) Retain(_ context.Context, request RetainRequest) (Retained, err
 // all keys count, except that the copy's list still exposes a member's attempt to narrow the policy.
 func templatesAnnotations(desired, observed Object) lookup {
 	return func(key string) (string, bool) {
-		if (key == AnnotationRetainKeys || key == AnnotationOnConflict) && isFromCopy(desired, observed, key) {
+		if (key == AnnotationRetainKeys || key == AnnotationOnConflict || key == AnnotationFormats) && isFromCopy(desired, observed, key) {
 			return "", false
 		}
 		return desired.TemplateAnnotation(key)
@@ -82,7 +82,7 @@ func (p policy) fits(o Object) error {
 
 // Unstamp returns o without the annotations that Holdfast writes.
 func Unstamp(o Object) Object {
-	return o.withoutAnnotation(AnnotationBase).withoutAnnotation(AnnotationConflicts)
+	return WithoutBaseText(o).withoutAnnotation(AnnotationBase).withoutAnnotation(AnnotationConflicts)
 }
 
 func retainData(p policy, desired, observed Object) (Retained, error) {
@@ -96,6 +96,7 @@ func retainData(p policy, desired, observed Object) (Retained, error) {
 	}
 	standing := readConflicts(observed)
 	m := merger{policy: p, base: readBase(observed), seeded: p.byMember || wasOptedIn(observed), standing: standing.byKey()}
+	m.texts.annotation = observed.Get(baseTextPath...)
 	if p.mode == retainNothing {
 		m.merge(template, member)
 		return Retained{Object: Unstamp(desired), Changes: m.changes}, nil
@@ -104,10 +105,10 @@ func retainData(p policy, desired, observed Object) (Retained, error) {
 	switch stamped := isStamped(desired, observed); {
 	case !stamped:
 		m.history = unknown
-		// The copy's own base is put back, to serve again once the Work is stamped. It stays out of
-		// Karmada's list, so that a retry does not take it for the manifest's.
+		// The copy's own base and text are put back, to serve again once the Work is stamped. They stay
+		// out of Karmada's list, so that a retry does not take them for the manifest's.
 		if m.base != nil {
-			desired = desired.With(observed.Get(basePath...), basePath...)
+			desired = desired.With(observed.Get(basePath...), basePath...).With(m.texts.annotation, baseTextPath...)
 		}
 	case !matchesOwnBase(desired, observed, template, m.base):
 		return Retained{}, ErrStale

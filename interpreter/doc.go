@@ -12,6 +12,7 @@ const (
 	AnnotationRetainKeys   = "holdfast.dev/retain-keys"
 	AnnotationRetainFields = "holdfast.dev/retain-fields"
 	AnnotationOnConflict   = "holdfast.dev/on-conflict"
+	AnnotationFormats      = "holdfast.dev/formats"
 	AnnotationScript       = "holdfast.dev/script"
 	AnnotationPausedUntil  = "holdfast.dev/paused-until"
 	AnnotationPauseReason  = "holdfast.dev/pause-reason"
@@ -21,6 +22,7 @@ const (
 // What Holdfast writes on manifests and member copies. docs/formats.md specifies the values.
 const (
 	AnnotationBase      = "holdfast.dev/base"
+	AnnotationBaseText  = "holdfast.dev/base-text"
 	AnnotationConflicts = "holdfast.dev/conflicts"
 )
 

@@ -26,9 +26,9 @@ func parseKeySelector(list string) (keySelector, error) {
 	var mistakes []error
 	for _, item := range items {
 		glob, excluded := strings.CutPrefix(item, "!")
-		glob = strings.ReplaceAll(strings.TrimSpace(glob), "[!", "[^")
-		if _, err := path.Match(glob, ""); err != nil || !globCharacters.MatchString(glob) {
-			mistakes = append(mistakes, fmt.Errorf("got %s, want a key or a glob with *, ? and [a-z]", quote(item)))
+		glob, valid := parseGlob(glob)
+		if !valid {
+			mistakes = append(mistakes, notAGlob(item))
 		}
 		if excluded {
 			s.exclude = append(s.exclude, glob)
@@ -37,6 +37,17 @@ func parseKeySelector(list string) (keySelector, error) {
 		}
 	}
 	return s, joinMistakes(mistakes[:min(len(mistakes), 5)]...)
+}
+
+// parseGlob returns a user's glob as path.Match takes it.
+func parseGlob(text string) (glob string, valid bool) {
+	glob = strings.ReplaceAll(strings.TrimSpace(text), "[!", "[^")
+	_, err := path.Match(glob, "")
+	return glob, err == nil && globCharacters.MatchString(glob)
+}
+
+func notAGlob(text string) error {
+	return fmt.Errorf("got %s, want a key or a glob with *, ? and [a-z]", quote(text))
 }
 
 func (s keySelector) selects(key string) bool {

@@ -17,11 +17,11 @@ const (
 
 var optInKeys = []string{AnnotationRetain, AnnotationRetainKeys, AnnotationRetainFields}
 
-// membersOwn reads the annotations that a member has set on its copy.
+// membersOwn reads the annotations that a member has set on its copy. Formats are the template's to name.
 func membersOwn(member Object) lookup {
 	return func(key string) (string, bool) {
 		value, set := member.Annotation(key)
-		return value, set && !member.lists(managedAnnotations, key)
+		return value, set && key != AnnotationFormats && !member.lists(managedAnnotations, key)
 	}
 }
 
@@ -67,10 +67,13 @@ func optInByMember(desired, observed Object) (policy, Object, error) {
 	if p.mode == retainNothing {
 		return p, desired, nil
 	}
+	if p.formats, err = parseFormats(templatesAnnotations(desired, observed)); err != nil {
+		return policy{}, Object{}, err
+	}
 	if readBase(observed) == nil {
 		p.mode = retainSeed // The annotation may have come with the edits, deletions among them.
 		p.byMember = true
 	}
-	desired, err = withBase(desired)
+	desired, err = withBase(desired, observed)
 	return p, desired, err
 }

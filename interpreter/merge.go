@@ -22,6 +22,8 @@ type merger struct {
 	history history
 	// base is the copy's, and nil if it has none that can be read.
 	base *base.Base
+	// texts are the values that base has the sums of.
+	texts baseTexts
 	// seeded is set if the copy has been written under retain: seed or true before.
 	seeded bool
 	// standing are the conflicts that the copy reports already.

@@ -83,6 +83,7 @@ func protect(held, incoming Object, current, wanted policy) Object {
 	if current.templateWins || !wanted.templateWins {
 		held = copyAnnotations(held, incoming, AnnotationOnConflict)
 	}
+	held = copyAnnotations(held, incoming, AnnotationFormats)
 	switch keys := current.keys.union(wanted.keys).String(); keys {
 	case wanted.keys.String():
 		return copyAnnotations(held, incoming, AnnotationRetainKeys)
@@ -130,7 +131,7 @@ func copyAnnotations(to, from Object, keys ...string) Object {
 
 // content leaves out the bookkeeping that changes along with a pause.
 func content(o Object) tree.Value {
-	for _, key := range []string{managedAnnotations, managedLabels, templateGeneration, lastApplied, AnnotationBase} {
+	for _, key := range []string{managedAnnotations, managedLabels, templateGeneration, lastApplied, AnnotationBase, AnnotationBaseText} {
 		o = o.Without("metadata", "annotations", key)
 	}
 	if o.Get("metadata", "annotations").Len() == 0 {

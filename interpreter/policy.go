@@ -20,6 +20,7 @@ type policy struct {
 	mode         retainMode
 	keys         keySelector
 	templateWins bool
+	formats      []formatRule
 	// byMember is set for a copy that its member has just opted in.
 	byMember bool
 	fields   [][]string
@@ -56,7 +57,11 @@ func parsePolicy(annotation lookup) (policy, error) {
 			fieldsErr = fmt.Errorf("annotation %s: %w", AnnotationRetainFields, fieldsErr)
 		}
 	}
-	return p, joinMistakes(modeErr, winnerErr, keysErr, fieldsErr)
+	var formatsErr error
+	if p.mode != retainNothing || modeErr != nil {
+		p.formats, formatsErr = parseFormats(annotation)
+	}
+	return p, joinMistakes(modeErr, winnerErr, keysErr, fieldsErr, formatsErr)
 }
 
 // parseWord returns which of the words a key is set to, and "" if it is not set.
@@ -70,9 +75,13 @@ func parseWord(get lookup, what, key string, words ...string) (string, error) {
 			return word, nil
 		}
 	}
+	return "", fmt.Errorf("%s %s: got %s, want %s", what, key, quote(value), oneOf(words))
+}
+
+// oneOf lists words as "a, b or c".
+func oneOf(words []string) string {
 	last := len(words) - 1
-	return "", fmt.Errorf("%s %s: got %s, want %s or %s",
-		what, key, quote(value), strings.Join(words[:last], ", "), words[last])
+	return strings.Join(words[:last], ", ") + " or " + words[last]
 }
 
 // splitList splits at commas and line ends, and drops surrounding space and empty items.

@@ -16,15 +16,19 @@ const maxAnnotationsSize = 256 << 10
 // Stamp prepares a manifest for the built-in hook. It checks the annotations and, if they opt in,
 // records the base: Karmada calls no hook when it creates a copy, so the base must travel with the
 // manifest. Stamping a stamped manifest changes nothing.
-func Stamp(manifest Object) (Object, error) {
-	stamped, err := stamp(manifest)
+func Stamp(manifest Object) (Object, error) { return Restamp(Object{}, manifest) }
+
+// Restamp is Stamp for a manifest that replaces stored. It keeps what stored has of the template's
+// text, so that an unchanged template gives an unchanged manifest, whichever build compressed it.
+func Restamp(stored, manifest Object) (Object, error) {
+	stamped, err := stamp(stored, manifest)
 	if err != nil {
 		return Object{}, fmt.Errorf("%s: %w", manifest, err)
 	}
 	return stamped, nil
 }
 
-func stamp(manifest Object) (Object, error) {
+func stamp(stored, manifest Object) (Object, error) {
 	p, err := parsePolicy(manifest.Annotation)
 	if err == nil {
 		err = p.fits(manifest)
@@ -32,6 +36,7 @@ func stamp(manifest Object) (Object, error) {
 	if err != nil {
 		return Object{}, err
 	}
+	incoming := manifest
 	manifest = Unstamp(manifest)
 	if p.mode == retainNothing && p.fields == nil {
 		return manifest, nil
@@ -42,10 +47,11 @@ func stamp(manifest Object) (Object, error) {
 	if p.mode == retainNothing {
 		return manifest, nil
 	}
-	return withBase(manifest)
+	return withBase(manifest, stored, incoming)
 }
 
-func withBase(manifest Object) (Object, error) {
+// withBase adds the base and its text. Earlier are objects whose text may serve again.
+func withBase(manifest Object, earlier ...Object) (Object, error) {
 	manifest, err := withStringData(manifest)
 	if err != nil {
 		return Object{}, err
@@ -54,11 +60,12 @@ func withBase(manifest Object) (Object, error) {
 	if err != nil {
 		return Object{}, err
 	}
-	text, err := fingerprint(manifest, data).Encode(roomForBase(manifest))
+	b := fingerprint(manifest, data)
+	text, err := b.Encode(roomForBase(manifest))
 	if err != nil {
 		return Object{}, fmt.Errorf("annotation %s: %w", AnnotationBase, err)
 	}
-	return manifest.withAnnotation(AnnotationBase, text), nil
+	return withBaseText(manifest.withAnnotation(AnnotationBase, text), data, b, earlier), nil
 }
 
 func fingerprint(manifest Object, data dataSet) *base.Base {
@@ -78,15 +85,16 @@ func fingerprint(manifest Object, data dataSet) *base.Base {
 	return b
 }
 
-// fitBase shrinks the base if the member's own annotations leave less room than the template's did.
+// fitBase shrinks the text, and then the base, if the member's own annotations leave less room than
+// the template's did.
 func fitBase(o Object) Object {
 	const negligible = 1 << 10
-	size := o.Get(basePath...).Size() - len(`""`)
-	if size <= negligible {
+	if jsonSize(o.Get("metadata", "annotations")) <= base.MaxSize/2 {
 		return o
 	}
-	room := roomForBase(o)
-	if size <= room {
+	size, room := stampSize(o, basePath), roomForBase(o)
+	o = fitBaseText(o, room-size)
+	if size <= max(room, negligible) {
 		return o
 	}
 	if b := readBase(o); b != nil {
@@ -97,17 +105,23 @@ func fitBase(o Object) Object {
 	return o // The member's API server will say what is too large.
 }
 
-// roomForBase returns what o's other annotations leave. Karmada's lists count as a fixed amount, so
+// stampSize returns the length of the base or its text, neither of which JSON escapes.
+func stampSize(o Object, path []string) int { return max(o.Get(path...).Size()-len(`""`), 0) }
+
+// roomForBase returns what the base and its text may take together. The base comes first.
+func roomForBase(o Object) int { return min(roomForStamp(o), base.MaxSize) }
+
+// roomForStamp returns what o's other annotations leave. Karmada's lists count as a fixed amount, so
 // that the room is the same before and after Karmada's own webhook has rewritten them.
-func roomForBase(o Object) int {
+func roomForStamp(o Object) int {
 	const listsAndNames = 2 << 10
 	room := maxAnnotationsSize - maxConflictsSize - listsAndNames
 	for key, value := range o.Get("metadata", "annotations").Fields() {
 		switch key {
-		case AnnotationBase, AnnotationConflicts, managedAnnotations, managedLabels:
+		case AnnotationBase, AnnotationBaseText, AnnotationConflicts, managedAnnotations, managedLabels:
 		default:
 			room -= 2*len(key) + 1 + len(value.Text()) // The key stands in a list too.
 		}
 	}
-	return min(room, base.MaxSize)
+	return room
 }

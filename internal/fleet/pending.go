@@ -135,7 +135,8 @@ func usersPart(o interpreter.Object) tree.Value {
 	part := o.Without("status").Without("metadata").Get()
 	isBookkeeping := func(key string, _ tree.Value) bool {
 		return strings.Contains(key, "karmada.io/") || strings.Contains(key, "kubectl.kubernetes.io/last-applied") ||
-			strings.HasPrefix(key, "deployment.kubernetes.io/") || strings.HasPrefix(key, "holdfast.dev/pause") || key == interpreter.AnnotationBase
+			strings.HasPrefix(key, "deployment.kubernetes.io/") || strings.HasPrefix(key, "holdfast.dev/pause") ||
+			key == interpreter.AnnotationBase || key == interpreter.AnnotationBaseText
 	}
 	for _, field := range []string{"labels", "annotations"} {
 		values := maps.Collect(o.Get("metadata", field).Fields())

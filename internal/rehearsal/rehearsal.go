@@ -136,8 +136,11 @@ func (c Case) memberWithBase(manifest interpreter.Object) (interpreter.Object, e
 	if err != nil {
 		return interpreter.Object{}, fmt.Errorf("--base: %w", err)
 	}
-	path := []string{"metadata", "annotations", interpreter.AnnotationBase}
-	return c.Member.With(base.Get(path...), path...).Without("metadata", "annotations", managedAnnotations), nil
+	member := c.Member.Without("metadata", "annotations", managedAnnotations)
+	for _, key := range []string{interpreter.AnnotationBase, interpreter.AnnotationBaseText} {
+		member = member.With(base.Get("metadata", "annotations", key), "metadata", "annotations", key)
+	}
+	return member, nil
 }
 
 // pruned drops what an API server added to the template, as Karmada does.

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strconv"
 
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/interpreter"
@@ -50,13 +52,15 @@ func write(ctx context.Context, hooks interpreter.PausedHook, stored, incoming t
 	}
 	stamped := make([]tree.Value, len(manifests))
 	for i, manifest := range manifests {
-		if manifest, err = interpreter.Stamp(manifest); err != nil {
+		// A stored manifest that is absent or no object only has no text to keep.
+		earlier, _ := interpreter.NewObject(stored.Get(manifestsPath...).Get(strconv.Itoa(i)))
+		if manifest, err = interpreter.Restamp(earlier, manifest); err != nil {
 			return tree.Value{}, err
 		}
 		stamped[i] = manifest.Get()
 	}
 	if len(stamped) > 0 {
-		incoming = incoming.With(tree.NewList(stamped...), manifestsPath...)
+		incoming = incoming.With(sharingOneWork(stamped), manifestsPath...)
 	}
 	if !incoming.Get("metadata", "annotations", karmada.AnnotationRemovalHeld).Exists() {
 		incoming = incoming.Without(heldLabelPath...)
@@ -78,7 +82,7 @@ func hold(ctx context.Context, stored, incoming tree.Value, manifest interpreter
 		return tree.Value{}, err
 	}
 	kept[0] = held.Get()
-	work := incoming.With(tree.NewList(kept...), manifestsPath...)
+	work := incoming.With(sharingOneWork(kept), manifestsPath...)
 
 	isNew := neverDispatched(stored)
 	if isNew || stored.Get(suspendPath...).IsTrue() {
@@ -97,10 +101,28 @@ func hold(ctx context.Context, stored, incoming tree.Value, manifest interpreter
 	record.Reason, _ = held.Annotation(interpreter.AnnotationPauseReason)
 	record.Waiting = waiting || isNew || !work.Without(manifestsPath...).Equal(incoming.Without(manifestsPath...))
 	// A manifest that needs no change is Holdfast's own output, and says nothing new about what waits.
-	if earlier := karmada.ParseHold(incoming.Get(heldPath...).Text()); earlier != nil && held.Get().Equal(manifest.Get()) {
+	// One that only gets its text is that of an earlier release.
+	earlier := karmada.ParseHold(incoming.Get(heldPath...).Text())
+	if earlier != nil && interpreter.WithoutBaseText(held).Get().Equal(interpreter.WithoutBaseText(manifest).Get()) {
 		record.Waiting, record.ByHook, record.Until = record.Waiting || earlier.Waiting, earlier.ByHook, earlier.Until
 	}
 	return work.With(tree.NewString("true"), heldLabelPath...).With(tree.NewString(record.Encode()), heldPath...), nil
+}
+
+// sharingOneWork lists a Work's manifests. Stamp sizes the text for a manifest that has a Work to
+// itself, as Karmada's do. Several go without it if together they come near etcd's limit.
+func sharingOneWork(manifests []tree.Value) tree.Value {
+	const maxTogether = 1 << 20
+	if list := tree.NewList(manifests...); len(manifests) == 1 || len(list.AppendJSON(nil)) <= maxTogether {
+		return list
+	}
+	bare := slices.Clone(manifests)
+	for i, item := range bare {
+		if manifest, err := interpreter.NewObject(item); err == nil {
+			bare[i] = interpreter.WithoutBaseText(manifest).Get()
+		}
+	}
+	return tree.NewList(bare...)
 }
 
 func neverDispatched(stored tree.Value) bool {

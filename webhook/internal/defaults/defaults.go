@@ -89,5 +89,6 @@ func configMap(ref karmada.Ref, source lua.Source) (interpreter.Object, error) {
 	if err != nil {
 		return object, err
 	}
-	return interpreter.Stamp(object)
+	stamped, err := interpreter.Stamp(object)
+	return interpreter.WithoutBaseText(stamped), err // A script that a user has changed is never merged.
 }

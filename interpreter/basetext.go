@@ -1,0 +1,147 @@
+package interpreter
+
+import (
+	"bytes"
+	"sync"
+
+	"holdfast.dev/holdfast/interpreter/internal/base"
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+// maxManifestSize is etcd's 1.5 MiB, less what the Work around a manifest may take: its own
+// annotations, and 32 KiB for its labels, managed fields and status.
+const maxManifestSize = 1536<<10 - maxAnnotationsSize - 32<<10
+
+var baseTextPath = []string{"metadata", "annotations", AnnotationBaseText}
+
+// WithoutBaseText returns o without the template's text. Its files then merge by line.
+func WithoutBaseText(o Object) Object { return o.withoutAnnotation(AnnotationBaseText) }
+
+// withBaseText adds the text of a manifest that has the base b. Earlier are objects whose text may serve again.
+func withBaseText(manifest Object, data dataSet, b *base.Base, earlier []Object) Object {
+	manifest = WithoutBaseText(manifest)
+	if isSecret(manifest) {
+		return manifest
+	}
+	values := func(yield func(base.Value) bool) {
+		for i, d := range data {
+			if d.encoded {
+				continue
+			}
+			text := d.content()
+			if !yield(base.Value{Sum: b.Entries[i].Sum, Text: text, File: isFile(d, text) || looksLikeJSON(text)}) {
+				return
+			}
+		}
+	}
+	texts := make([]string, len(earlier))
+	for i, o := range earlier {
+		texts[i], _ = o.Annotation(AnnotationBaseText)
+	}
+	if text := b.EncodeTexts(values, roomForText(manifest, b), texts...); text != "" {
+		return manifest.withAnnotation(AnnotationBaseText, text)
+	}
+	return manifest
+}
+
+func looksLikeJSON(text []byte) bool {
+	text = bytes.TrimLeft(text, "\ufeff \t")
+	return len(text) > 0 && (text[0] == '{' || text[0] == '[')
+}
+
+// roomForText returns what the base b leaves of its room, and what the manifest leaves of a Work's.
+func roomForText(manifest Object, b *base.Base) int {
+	// A replica that does not know the text counts it among the other annotations, and must still
+	// arrive at the same base. It reckons up to 16 bytes more for each file than the base takes,
+	// and may add the marks of a pause.
+	spare := 1 << 10
+	for _, e := range b.Entries {
+		if e.Lines != nil {
+			spare += 16
+		}
+	}
+	// Karmada's lists are left out, since its own webhook may yet rewrite them. They repeat the keys.
+	unlisted := manifest.Without("metadata", "annotations", managedAnnotations).Without("metadata", "annotations", managedLabels)
+	size := jsonSize(unlisted.Get())
+	for _, field := range []string{"annotations", "labels"} {
+		for key := range unlisted.Get("metadata", field).Fields() {
+			size += len(key) + len(",")
+		}
+	}
+	return min(min(roomForStamp(manifest)-spare, base.MaxSize)-stampSize(manifest, basePath), maxManifestSize-size)
+}
+
+// jsonSize is about the length of v's JSON text, and copies none of its strings.
+func jsonSize(v tree.Value) int {
+	if v.Kind() == tree.List {
+		return len(v.AppendJSON(nil))
+	}
+	size := max(v.Size(), len("null"))
+	if v.Kind() == tree.Map {
+		size = len("{}")
+		for key, value := range v.Fields() {
+			size += len(key) + len(`"":,`) + jsonSize(value)
+		}
+	}
+	return size
+}
+
+// fitBaseText shrinks the text to room, or removes it.
+func fitBaseText(o Object, room int) Object {
+	if size := stampSize(o, baseTextPath); size == 0 || size <= room {
+		return o
+	}
+	if smaller := decodeTexts(o.Get(baseTextPath...)).Shrink(room); smaller != "" {
+		return o.With(tree.NewString(smaller), baseTextPath...)
+	}
+	return WithoutBaseText(o)
+}
+
+// decodeTexts returns nil for an annotation that is absent or garbled.
+func decodeTexts(annotation tree.Value) *base.Texts {
+	texts, _ := base.DecodeTexts(annotation.Text())
+	return texts
+}
+
+// baseTexts reads a copy's text on demand.
+type baseTexts struct {
+	annotation tree.Value
+	decoded    *base.Texts
+	// byKey has each key that has been asked for, with nil where its text is unknown.
+	byKey map[string][]byte
+	// read counts the bytes of all those. No template that fits in a ConfigMap takes it past base.MaxText.
+	read int
+}
+
+// baseText returns what the template said of key when the copy's base was made. The text has
+// been checked against the base's sum. The caller must not change it.
+func (m *merger) baseText(key string) (text []byte, known bool) {
+	t := &m.texts
+	if m.base == nil || !t.annotation.Exists() {
+		return nil, false
+	}
+	if t.byKey == nil {
+		t.decoded, t.byKey = decodeTexts(t.annotation), map[string][]byte{}
+	}
+	text, asked := t.byKey[key]
+	if entry := m.base.Find(key); !asked && entry != nil && t.read <= base.MaxText {
+		var read int
+		text, read, _ = t.decoded.Text(m.base, entry.Sum, base.MaxText-t.read)
+		t.byKey[key], t.read = text, t.read+read
+	}
+	return text, text != nil
+}
+
+// hasText returns a test of whether o stores the text that its base has for a key. Nothing is
+// decoded before the first call, and nothing is ever inflated.
+func hasText(o Object) func(key string) bool {
+	decode := sync.OnceValues(func() (*base.Base, *base.Texts) { return readBase(o), decodeTexts(o.Get(baseTextPath...)) })
+	return func(key string) bool {
+		b, texts := decode()
+		if b == nil {
+			return false
+		}
+		entry := b.Find(key)
+		return entry != nil && texts.Has(entry.Sum)
+	}
+}
