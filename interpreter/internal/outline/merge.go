@@ -1,0 +1,107 @@
+package outline
+
+import (
+	"errors"
+	"fmt"
+
+	"holdfast.dev/holdfast/interpreter/internal/lines"
+)
+
+// A Request is the three versions of a file.
+type Request struct {
+	Format                 *Format
+	Base, Member, Template string
+	TemplateWins           bool
+	Standing               Standing
+	// MergeEmbedded merges a file that is the value of the named setting. Without it, or if it
+	// reports false, such a value is one setting.
+	MergeEmbedded func(name, base, member, template string) (merged string, clean, ok bool)
+}
+
+// Standing are the conflicts that earlier merges left in the member's version.
+type Standing struct {
+	Paths []string
+	// Lines are the base's. They count only where there are no Paths, as after a merge by line.
+	Lines []lines.Range
+}
+
+// A Result is the merged file.
+type Result struct {
+	Text string
+	// Conflicts arose in this merge. Standing are the earlier ones on which the two sides still disagree.
+	Conflicts, Standing []Conflict
+	// Agreed is set if the member's version means what the template's does.
+	Agreed bool
+}
+
+// A Conflict is a setting that the two sides changed in different ways.
+type Conflict struct {
+	// Path is a JSON pointer, such as /server/port or /jobs/[name=api]/timeout.
+	Path string
+	// Lines are the template's.
+	Lines lines.Range
+}
+
+// ErrUnreadable is wrapped by the error for a version that is not in the format.
+var ErrUnreadable = errors.New("does not parse")
+
+// A side is one of the three versions.
+type side uint8
+
+const (
+	base side = iota
+	member
+	template
+)
+
+func (s side) other() side { return member + template - s }
+
+func (s side) String() string { return [...]string{"the base", "the member's", "the template's"}[s] }
+
+// Merge takes each side's changes, setting by setting. Unless its error is ErrUnreadable, an error
+// means that no file has the changes of both, and says why without quoting any.
+func Merge(request Request) (Result, error) {
+	m := merger{Request: request}
+	texts := [3]string{request.Base, request.Member, request.Template}
+	var envelopes [3]envelope
+	root := new(entry)
+	for s := range texts {
+		m.texts[s], envelopes[s] = unwrap(texts[s])
+		var err error
+		if side(s) == template && texts[template] == texts[base] {
+			root.nodes[template] = root.nodes[base]
+		} else if root.nodes[s], err = request.Format.Parse(m.texts[s]); err != nil {
+			return Result{}, fmt.Errorf("%s version %w as %s: %w", side(s), ErrUnreadable, request.Format.Name, err)
+		}
+	}
+	if refuse := request.Format.Refuse; refuse != nil {
+		if err := refuse(root.nodes[base], root.nodes[member], root.nodes[template]); err != nil {
+			return Result{}, err
+		}
+	}
+	m.decide(root)
+
+	text := m.write(root)
+	if text != m.texts[member] && text != m.texts[template] || root.fate == combined {
+		if reread, err := request.Format.Parse(text); err != nil || !root.cameOutAs(reread) {
+			return Result{}, fmt.Errorf("the merged file would not be the %s that both sides meant", request.Format.Name)
+		}
+	}
+	return Result{
+		Text:      mergeEnvelopes(envelopes).wrap(text),
+		Conflicts: m.describe(m.conflicts), Standing: m.describe(m.standing),
+		Agreed: len(m.conflicts) == 0 && text == m.texts[member] && agree(root.nodes[member], root.nodes[template]),
+	}, nil
+}
+
+// pick returns the side whose version of something counts: the one that changed it, or else the winner.
+func pick[T comparable](versions [3]T, winner side) side {
+	switch {
+	case versions[template] == versions[base]:
+		return member
+	case versions[member] == versions[base]:
+		return template
+	default:
+		return winner
+	}
+}

@@ -1,0 +1,130 @@
+package outline
+
+import (
+	"slices"
+	"sort"
+	"strconv"
+	"strings"
+
+	"holdfast.dev/holdfast/interpreter/internal/lines"
+)
+
+// A place is where a conflict is: in an entry, or in the order of its children.
+type place struct {
+	entry   *entry
+	isOrder bool
+}
+
+// maxStep keeps a path short, whatever names the file has.
+const maxStep = 120
+
+var stepEscaper = strings.NewReplacer("~", "~0", "/", "~1")
+
+// path names the place as one version has it, or where that lacks an entry, as the member's does.
+// The template is the next merge's base, so that merge finds the same path.
+func (p place) path(in side) string {
+	var steps []string
+	for e := p.entry; e.siblings != nil; e = e.siblings.parent {
+		if step := e.step(in); step != "" {
+			steps = append(steps, stepEscaper.Replace(strings.ToValidUTF8(step[:min(len(step), maxStep)], "")))
+		}
+	}
+	if slices.Reverse(steps); p.isOrder {
+		steps = append(steps, "(order)")
+	}
+	return "/" + strings.Join(steps, "/")
+}
+
+func (e *entry) step(in side) string {
+	for _, s := range []side{in, member, base, template} {
+		if e.nodes[s] == nil {
+			continue
+		}
+		it := e.item(s)
+		switch {
+		case it.anonymous && it.node.Name == "":
+			return strconv.Itoa(e.siblings.index(s, e.at[s]))
+		case it.anonymous:
+			return it.node.Name + "[" + strconv.Itoa(e.siblings.index(s, e.at[s])) + "]"
+		case it.node.Name == "" || it.node.ID == "":
+			return it.node.Name + it.id
+		default:
+			return it.node.Name + " " + it.id
+		}
+	}
+	return ""
+}
+
+// index returns how many settings of the same Name stand before an item.
+func (s *siblings) index(in side, at int32) int {
+	if s.indexes[in] == nil {
+		counts := map[string]int{}
+		for _, it := range s.items[in] {
+			if s.indexes[in] = append(s.indexes[in], counts[it.node.Name]); it.node.Kind != Comment {
+				counts[it.node.Name]++
+			}
+		}
+	}
+	return s.indexes[in][at]
+}
+
+// lines returns those of an entry in one version. If that lacks it, they are the empty range in its place.
+func (m *merger) lines(e *entry, in side) lines.Range {
+	if n := e.nodes[in]; n != nil {
+		return lines.Range{From: m.line(in, n.start), To: m.line(in, n.start+len(strings.TrimRight(n.raw, " \t\r\n"))) + 1}
+	}
+	has := member
+	if e.nodes[has] == nil {
+		has = base + template - in
+	}
+	const lookBack = 1 << 10
+	for _, it := range slices.Backward(e.siblings.items[has][max(e.at[has]-lookBack, 0):e.at[has]]) {
+		if it.entry.nodes[in] != nil {
+			end := m.lines(it.entry, in).To
+			return lines.Range{From: end, To: end}
+		}
+	}
+	start := m.lines(e.siblings.parent, in).From
+	return lines.Range{From: start, To: start}
+}
+
+func (m *merger) line(in side, offset int) int {
+	if m.lineEnds[in] == nil {
+		for i := range len(m.texts[in]) {
+			if m.texts[in][i] == '\n' {
+				m.lineEnds[in] = append(m.lineEnds[in], i)
+			}
+		}
+	}
+	return sort.SearchInts(m.lineEnds[in], offset)
+}
+
+func (m *merger) describe(places []place) []Conflict {
+	var conflicts []Conflict
+	for _, p := range places {
+		conflicts = append(conflicts, Conflict{Path: p.path(template), Lines: m.lines(p.entry, template)})
+	}
+	return conflicts
+}
+
+// stoodAt reports whether an earlier merge left a conflict in an entry, or somewhere below it.
+func (m *merger) stoodAt(e *entry) (here, below bool) {
+	if len(m.Standing.Paths)+len(m.Standing.Lines) == 0 || sameBytes(e.nodes[member], e.nodes[template]) {
+		return false, false
+	}
+	if len(m.Standing.Paths) == 0 {
+		own := m.lines(e, base)
+		return false, slices.ContainsFunc(m.Standing.Lines, func(r lines.Range) bool {
+			return r.From < own.To && own.From < r.To || own.From == own.To && r.From <= own.From && own.From <= r.To
+		})
+	}
+	path := place{entry: e}.path(base)
+	if e.siblings != nil && e.step(base) == "" { // Mere structure has its parent's path, which has been looked at.
+		return false, slices.ContainsFunc(m.Standing.Paths, func(p string) bool { return isBelow(p, path) })
+	}
+	return slices.Contains(m.Standing.Paths, path), slices.ContainsFunc(m.Standing.Paths, func(p string) bool { return isBelow(p, path) })
+}
+
+func isBelow(path, parent string) bool {
+	return path != parent && strings.HasPrefix(path, strings.TrimSuffix(parent, "/")+"/")
+}
