@@ -4,7 +4,9 @@ package formats
 import "holdfast.dev/holdfast/interpreter/internal/outline"
 
 // all are the formats, in the order in which the manual lists them.
-var all = []*outline.Format{jsonFormat}
+var all = []*outline.Format{
+	jsonFormat, bracesFormat, sectionsFormat, directivesFormat, recordsFormat, csvFormat, pemFormat,
+}
 
 // Names returns the name of each format.
 func Names() []string {

@@ -1,0 +1,61 @@
+package formats
+
+import (
+	"strings"
+
+	"holdfast.dev/holdfast/interpreter/internal/outline"
+)
+
+var directivesFormat = &outline.Format{Name: "directives", Read: readDirectives}
+
+// repeatingDirectives are those of Redis, Sentinel, OpenSSH, the resolver and chrony.
+var repeatingDirectives = newVocabulary(
+	`include hostkey hostcertificate listenaddress identityfile certificatefile acceptenv sendenv setenv
+	nameserver allow deny`,
+	`save rename-command client-output-buffer-limit loadmodule user subsystem localforward remoteforward
+	pool peer`,
+	`sentinel`,
+	``,
+	`sentinel/known-replica sentinel/known-slave sentinel/known-sentinel`)
+
+// directiveSets are the directives whose arguments are a set.
+var directiveSets = setOf("allowusers allowgroups denyusers denygroups")
+
+// readDirectives reads one directive a line. The Match and Host blocks of OpenSSH are sections.
+func readDirectives(text string) (*outline.Node, error) {
+	c := &cursor{text: text}
+	root, err := c.readStatements("#;", func(n, _ *outline.Node) (place, error) { return c.directive(n) })
+	if err != nil {
+		return nil, err
+	}
+	markRepeats(root)
+	for _, n := range root.Children {
+		markRepeats(n)
+	}
+	return root, nil
+}
+
+func (c *cursor) directive(n *outline.Node) (place, error) {
+	words := c.lineWords(c.at, true)
+	if name, value, ok := strings.Cut(words[0].text, "="); ok && value != "" {
+		words = append([]word{{name, c.at}, {value, c.at + len(name) + 1}}, words[1:]...)
+	}
+	last := words[len(words)-1]
+	if !isKeyword(words[0].text) || last.text == "{" || strings.HasSuffix(last.text, `\`) {
+		return 0, c.fail(c.at, "it is no directive")
+	}
+	n.Name = strings.ToLower(words[0].text)
+	switch args := words[1:]; {
+	case len(args) > 0 && (n.Name == "match" || words[0].text == "Host"):
+		n.Head, n.ID, n.Repeats, n.Last = c.cut(last.end()), wordsID(args), true, true
+		return opensSection, nil
+	case len(args) > 0 && directiveSets[n.Name]:
+		c.fillSet(n, words)
+	case n.Name == "user" && len(args) == 1: // Only the users of Redis repeat, and they have rules.
+		c.fillLeaf(n, words)
+	default:
+		repeatingDirectives.identify(n, args)
+		c.fillLeaf(n, words)
+	}
+	return inSection, nil
+}

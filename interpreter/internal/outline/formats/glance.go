@@ -1,0 +1,233 @@
+package formats
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// glanceLines is how many lines with content decide a guess. glanceWidth is how much of a line is split into words.
+const glanceLines, glanceWidth = 60, 512
+
+// A glance is the first lines of a text that are neither blank nor comments.
+type glance struct {
+	lines     []string
+	multiline bool
+}
+
+func glanceAt(text string) glance {
+	g := glance{multiline: strings.Contains(strings.TrimSpace(text), "\n")}
+	inComment := false
+	for line := range strings.Lines(text) {
+		line = strings.TrimRight(line, whitespace)
+		content := strings.TrimLeft(line, whitespace)
+		if inComment || content == "/*" || strings.HasPrefix(content, "/* ") || strings.HasPrefix(content, "/**") {
+			inComment = !strings.Contains(content, "*/")
+		} else if content != "" && content[0] != '#' && content[0] != ';' && !hasAnyPrefix(content, "//", "! ") {
+			if g.lines = append(g.lines, line); len(g.lines) == glanceLines {
+				break
+			}
+		}
+	}
+	return g
+}
+
+var (
+	// codeWords begin a line of a script, a program or a query.
+	codeWords = setOf(`function func def class local echo printf fi done esac then elif elsif end var const let
+		package sub vcl for while until case print exec exit cd sleep source . try: require
+		FROM RUN COPY SET BEGIN SELECT CREATE INSERT ALTER GRANT DROP UPDATE DELETE USE WITH
+		select create insert alter grant update delete --`)
+	// knownDirectives are words of Redis, OpenSSH and the resolver that begin no sentence and no command.
+	knownDirectives = setOf(`maxmemory maxmemory-policy appendonly appendfsync requirepass protected-mode tcp-keepalive
+		dbfilename maxclients cluster-enabled rename-command replicaof daemonize loglevel sentinel nameserver
+		permitrootlogin passwordauthentication pubkeyauthentication hostkey authorizedkeysfile usepam allowusers
+		x11forwarding stricthostkeychecking identityfile userknownhostsfile clientaliveinterval maxauthtries`)
+	fluentBitSections = setOf("[SERVICE] [INPUT] [FILTER] [OUTPUT] [PARSER] [MULTILINE_PARSER] [CUSTOM] [UPSTREAM] @INCLUDE @SET")
+)
+
+// formats returns the formats that the lines look like.
+func (g glance) formats(key string) []string {
+	first := strings.TrimSpace(g.lines[0])
+	switch {
+	case first[0] == '<':
+		if hasAnyPrefix(strings.ToLower(first[:min(len(first), 20)]), "<!doctype html", "<html", "<head", "<body", "<div", "<p>", "<h1",
+			"<script", "<?php", "<%", "<source>", "<system>", "<match", "<filter", "<label", "<virtualhost", "<ifmodule", "<directory") {
+			return nil
+		}
+		return []string{"xml"}
+	case hasAnyPrefix(first, pemBegin, "Bag Attributes", "subject=") && g.some(func(line string) bool { return strings.HasPrefix(line, pemBegin) }):
+		return []string{"pem"}
+	case fluentBitSections[strings.ToUpper(firstWord(first))] && !g.some(isAssignment):
+		return []string{"sections"}
+	case g.every(isKnownRecord):
+		return []string{"records"}
+	case isHeader(first) && g.multiline:
+		return g.assignmentFormats(true)
+	case first[0] == '[' || first[0] == '{' && !hasAnyPrefix(first, "{{", "{$"):
+		return []string{"json", "yaml"}
+	case g.isYAML():
+		return []string{"yaml"}
+	case haproxySections[firstWord(first)] && strings.Count(first, " ") <= 3 && !strings.ContainsAny(first, "{;=") && g.some(isHAProxyLine):
+		return []string{"sections"}
+	case g.isProgram():
+		return nil
+	case g.some(opensBlock), g.every(func(line string) bool { return !isAssignment(line) }) && g.some(endsStatement):
+		return []string{"braces"}
+	case isAssignment(first):
+		return g.assignmentFormats(g.some(isHeader))
+	case g.every(func(line string) bool { return isKeyword(firstWord(line)) && !strings.HasSuffix(line, ".") }) &&
+		(settingsEndings[path.Ext(key)] || g.some(func(line string) bool { return knownDirectives[strings.ToLower(firstWord(line))] })):
+		return []string{"directives"}
+	case g.isTable():
+		return []string{"csv"}
+	case g.every(func(line string) bool { return isEntry(line, isListKey(key)) }):
+		return []string{"records"}
+	}
+	return nil
+}
+
+// some and every try the lines without their indentation.
+func (g glance) some(is func(line string) bool) bool {
+	return slices.ContainsFunc(g.lines, func(line string) bool { return is(strings.TrimLeft(line, whitespace)) })
+}
+
+func (g glance) every(is func(line string) bool) bool {
+	return !g.some(func(line string) bool { return !is(line) })
+}
+
+// isYAML reports whether each line that is as far left as the first begins a key, an item or a document.
+func (g glance) isYAML() bool {
+	indent := len(g.lines[0]) - len(strings.TrimLeft(g.lines[0], " "))
+	for i, line := range g.lines {
+		content := strings.TrimLeft(line, " ")
+		if len(line)-len(content) > indent || content == "-" || hasAnyPrefix(content, "- ", "---", "%YAML", "%TAG") ||
+			i > 0 && hasAnyPrefix(content, "]", "}", "...") {
+			continue
+		}
+		name, _, ok := strings.Cut(content+" ", ": ")
+		if !ok || bare(name) == name && (strings.ContainsAny(name, "={(;\t") || strings.Count(name, " ") > 1 || codeWords[firstWord(name)] && name != firstWord(name)) {
+			return false
+		}
+	}
+	return true
+}
+
+func (g glance) isProgram() bool {
+	for _, line := range g.lines {
+		if strings.Contains(line, "_by_lua") {
+			return false
+		}
+		line = strings.TrimLeft(line, whitespace)
+		if codeWords[firstWord(line)] && !isAssignment(line) || hasAnyPrefix(line, "set -", "if [ ", "if [[", "window.", "module.exports", "export default") {
+			return true
+		}
+		if hasAnyPrefix(line, "script = ", "data = <<", "code => ") || strings.Contains(line, "= <<") {
+			return false
+		}
+	}
+	return false
+}
+
+// assignmentFormats tells apart the formats whose lines are key=value.
+func (g glance) assignmentFormats(headers bool) []string {
+	valueBegins := func(prefixes ...string) bool {
+		return g.some(func(line string) bool {
+			_, value, ok := strings.Cut(line, " = ")
+			return ok && hasAnyPrefix(strings.TrimLeft(value, blanks), prefixes...)
+		})
+	}
+	continued := g.some(func(line string) bool { return strings.HasSuffix(line, `\`) })
+	switch {
+	case g.some(func(line string) bool { return strings.HasPrefix(line, "[[") }) || valueBegins(`["`, `[ "`, `"""`, `'''`) ||
+		g.some(func(line string) bool { return strings.HasSuffix(line, "= [") }):
+		return []string{"toml"}
+	case headers && valueBegins(`"`):
+		return []string{"toml", "ini"}
+	case headers:
+		return []string{"ini", "toml"}
+	case !continued && !g.every(isAssignment):
+		return nil
+	case g.every(isVariable) && g.some(func(line string) bool { return strings.Contains(line, "$(") || strings.Contains(line, "`") }):
+		return nil
+	case g.every(isVariable):
+		return []string{"env", "properties", "ini"}
+	case continued || !g.some(func(line string) bool { return strings.Contains(line, " #") || strings.Contains(line, "\t#") }):
+		return []string{"properties", "ini", "toml"}
+	default:
+		return []string{"ini", "properties", "toml"}
+	}
+}
+
+// isTable reports whether all lines have the same number of separators, and no space after them as prose has.
+func (g glance) isTable() bool {
+	separator := string(separatorOf(g.lines[0]))
+	count := strings.Count(g.lines[0], separator)
+	return count > 0 && g.every(func(line string) bool {
+		return strings.Contains(line, `"`) && strings.Count(line, separator) >= count ||
+			strings.Count(line, separator) == count && !strings.Contains(line, separator+" ")
+	}) && !strings.ContainsAny(g.lines[0], "*(=") && (separator != "\t" || !strings.Contains(g.lines[0], " "))
+}
+
+func hasAnyPrefix(text string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+}
+
+func firstWord(line string) string {
+	if i := strings.IndexAny(line, blanks); i >= 0 {
+		return line[:i]
+	}
+	return line
+}
+
+// withoutRemark returns a line without the comment at its end.
+func withoutRemark(line string) string {
+	line, _, _ = strings.Cut(line, " #")
+	line, _, _ = strings.Cut(line, "\t#")
+	return strings.TrimRight(line, blanks)
+}
+
+func isHeader(line string) bool {
+	line = withoutRemark(line)
+	name := strings.Trim(line, "[]")
+	return strings.HasPrefix(line, "[") && strings.HasSuffix(line, "]") && name != "" && !strings.ContainsAny(name, ",{") && name[0] != '"'
+}
+
+func isAssignment(line string) bool {
+	name, value, ok := strings.Cut(strings.TrimPrefix(line, "export "), "=")
+	name = strings.TrimRight(name, blanks)
+	return ok && name != "" && !strings.ContainsAny(name, " \t(){};,$?") && !strings.HasPrefix(value, "=") && name[0] != '-' &&
+		(name != "location" || !strings.Contains(value, "{"))
+}
+
+func isVariable(line string) bool {
+	name, _, _ := strings.Cut(strings.TrimPrefix(line, "export "), "=")
+	return isKeyword(name) && !strings.ContainsAny(name, ".-") && (name == strings.ToUpper(name) || strings.HasPrefix(line, "export "))
+}
+
+func opensBlock(line string) bool {
+	line = withoutRemark(line)
+	return strings.HasSuffix(line, "{") || !isAssignment(line) && strings.Contains(line, " { ") && strings.HasSuffix(line, "}") || strings.HasSuffix(line, ";}")
+}
+
+func endsStatement(line string) bool {
+	return strings.HasSuffix(withoutRemark(line), ";") && strings.Contains(line, " ")
+}
+
+func isHAProxyLine(line string) bool {
+	return hasAnyPrefix(strings.Replace(line, "\t", " ", 1), "mode ", "bind ", "server ", "timeout ", "maxconn ", "log ", "balance ", "option ", "stats ", "daemon")
+}
+
+// isKnownRecord reports whether a line is one of hosts, known_hosts, authorized_keys or htpasswd.
+func isKnownRecord(line string) bool {
+	c := cursor{text: line[:min(len(line), glanceWidth)]}
+	words := c.lineWords(0, true)
+	return len(words) > 0 && (hostID(words) != "" || entryID(words) != "")
+}
+
+// isEntry reports whether a line is one address or domain, or any one word if the key says list.
+func isEntry(line string, listed bool) bool {
+	line = withoutRemark(line)
+	return !strings.ContainsAny(line, " \t=(){};\"") && !hasAnyPrefix(line, "-", "!") &&
+		(listed || line[0] != '/' && line[0] != '.' && strings.ContainsAny(strings.TrimRight(line, ".:"), ".:@"))
+}
