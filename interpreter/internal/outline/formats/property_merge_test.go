@@ -2,6 +2,8 @@ package formats_test
 
 import (
 	"fmt"
+	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -83,6 +85,38 @@ func TestMergingAgainChangesNothing(t *testing.T) {
 				again := mergeCleanly(t, format, base, first.Text, theirs)
 				require.True(t, again.Text == first.Text, "the second merge differs: %s\nthe first had the member %q", again, mine)
 			}
+		}
+	})
+}
+
+var anyWord = regexp.MustCompile(`\b(?:[kv7]|MII)\d{5}`)
+
+// sharedWords returns the keys and values of a text that another has too, in the order of their first use.
+func sharedWords(text, other string) (words []string) {
+	for _, word := range anyWord.FindAllString(text, -1) {
+		if strings.Contains(other, word) && !slices.Contains(words, word) {
+			words = append(words, word)
+		}
+	}
+	return words
+}
+
+func TestTheOrderIsThatOfTheSideThatMoved(t *testing.T) {
+	forEachFormat(t, func(t *testing.T, format *outline.Format, d dialect) {
+		for i, a := range authors(d, *seeds) {
+			model := a.newModel()
+			shuffled, edited := model.clone(), model.clone()
+			for _, at := range shuffled.places() {
+				a.Shuffle(len(at.children), reflect.Swapper(at.children))
+			}
+			at := pick(a.Rand, slices.DeleteFunc(edited.places(), func(at place) bool { return !at.isLeaf() })...)
+			at.value = a.newValue()
+			a.add(edited, shared, 0)
+			moved := d.write(shuffled, plainLayout)
+			sides := []string{moved, d.write(edited, plainLayout)}
+			m := mergeCleanly(t, format, d.write(model, plainLayout), sides[i%2], sides[1-i%2])
+			require.NoError(t, d.mismatch(m.Text, edited), "%s", m)
+			require.Equal(t, sharedWords(moved, m.Text), sharedWords(m.Text, moved), "%s", m)
 		}
 	})
 }
