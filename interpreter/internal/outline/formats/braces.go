@@ -176,7 +176,9 @@ func (r *bracesReader) wordEnd(start int) (int, error) {
 		case r.has(i, "${"):
 			i = r.bracketEnd(i+1, "")
 		case b == '{' || b == '(' && !r.semicolons:
-			i = r.bracketEnd(i, "")
+			if i = r.bracketEnd(i, ""); b == '{' && i > 0 && !r.semicolons && strings.HasSuffix(strings.TrimRight(r.text[:i], whitespace+"}"), ";") {
+				return 0, errSemicolon
+			}
 		case i == start && !r.semicolons && r.heredocEnd(i) > i:
 			i = r.heredocEnd(i)
 		default:

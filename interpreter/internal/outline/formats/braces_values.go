@@ -19,7 +19,7 @@ func (r *bracesReader) assignment() (name string, value int, arrow bool) {
 	}
 	name, sign := r.text[r.at:end], r.skip(end, blanks)
 	switch {
-	case name == "", name == "location" && r.has(r.lineEnd(sign)-1, "{"): // `location = /x {` is a block of nginx.
+	case name == "", name == "location" && r.has(r.skip(sign, " \t="), "/"): // `location = /x {` is a block of nginx.
 	case r.has(sign, "=>"):
 		return bare(name), r.skip(sign+2, blanks), true
 	case r.has(sign, "="), r.has(sign, ": "):
@@ -131,7 +131,9 @@ func (r *bracesReader) stringEnd(i int) int {
 			open--
 		case b == '\n':
 			open = 0
-		case b == quote && open == 0:
+		case b == quote && open > 0:
+			i = quotedEnd(r.text, i) - 1
+		case b == quote:
 			return i + 1
 		}
 	}

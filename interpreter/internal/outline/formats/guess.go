@@ -50,7 +50,7 @@ var (
 // that reads all versions is the file's. It goes by the key and a glance at the text, and parses nothing.
 func Guess(key string, versions ...string) []*outline.Format {
 	var found []*outline.Format
-	for _, name := range guessNames(strings.ToLower(key), versions) {
+	for _, name := range guessNames(key, versions) {
 		if format := ByName(name); format != nil {
 			found = append(found, format)
 		}
@@ -59,6 +59,7 @@ func Guess(key string, versions ...string) []*outline.Format {
 }
 
 func guessNames(key string, versions []string) []string {
+	key = strings.ToLower(key)
 	wrapped := wrappers[path.Ext(key)]
 	if wrapped {
 		key = strings.TrimSuffix(key, path.Ext(key))
