@@ -5,7 +5,8 @@ import "holdfast.dev/holdfast/interpreter/internal/outline"
 
 // all are the formats, in the order in which the manual lists them.
 var all = []*outline.Format{
-	jsonFormat, bracesFormat, sectionsFormat, directivesFormat, recordsFormat, csvFormat, pemFormat,
+	yamlFormat, jsonFormat, tomlFormat, xmlFormat, iniFormat, propertiesFormat, envFormat,
+	bracesFormat, sectionsFormat, directivesFormat, recordsFormat, csvFormat, pemFormat,
 }
 
 // Names returns the name of each format.
