@@ -7,8 +7,8 @@ import (
 	"holdfast.dev/holdfast/interpreter/internal/outline"
 )
 
-// sketch writes the children of a node as name*<ID>=value{children}. The star is Repeats.
-func sketch(parent *outline.Node) string {
+// sketchNames writes the children of a node as name*<ID>=value{children}. The star is Repeats.
+func sketchNames(parent *outline.Node) string {
 	var parts []string
 	for _, n := range parent.Children {
 		part := n.Name
@@ -26,7 +26,7 @@ func sketch(parent *outline.Node) string {
 		case outline.Comment:
 			part = "#"
 		default:
-			part += "{" + sketch(n) + "}"
+			part += "{" + sketchNames(n) + "}"
 		}
 		parts = append(parts, part)
 	}
@@ -62,7 +62,7 @@ func TestStatementsAreNamed(t *testing.T) {
 			root, err := ByName(c.format).Parse(strings.ReplaceAll(c.text, "\n", lineEnd))
 			if err != nil {
 				t.Errorf("%s %q: %v", c.format, c.text, err)
-			} else if got := strings.ReplaceAll(sketch(root), "\r", ""); got != c.want {
+			} else if got := strings.ReplaceAll(sketchNames(root), "\r", ""); got != c.want {
 				t.Errorf("%s %q:\n got %q\nwant %q", c.format, c.text, got, c.want)
 			}
 		}
@@ -72,7 +72,7 @@ func TestStatementsAreNamed(t *testing.T) {
 func TestStatementReadersTakeAFileWithoutSettings(t *testing.T) {
 	for _, name := range []string{"braces", "sections", "directives", "records", "csv", "pem"} {
 		for text, want := range map[string]string{"": "", "\n": "", "# a\n\n# b\n": "#|#"} {
-			if root, err := ByName(name).Parse(text); err != nil || sketch(root) != want {
+			if root, err := ByName(name).Parse(text); err != nil || sketchNames(root) != want {
 				t.Errorf("%s %q: got error %v, or not %q", name, text, err, want)
 			}
 		}
