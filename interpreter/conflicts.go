@@ -2,6 +2,11 @@ package interpreter
 
 import (
 	"encoding/json"
+	"slices"
+	"strings"
+
+	"holdfast.dev/holdfast/interpreter/internal/lines"
+	"holdfast.dev/holdfast/interpreter/internal/outline"
 )
 
 // A Conflict is a key that both sides changed and on which they still disagree.
@@ -9,6 +14,60 @@ type Conflict struct {
 	Key string `json:"key"`
 	// Lines are those of the template's value, such as "3-4,9". None means the whole key.
 	Lines string `json:"lines,omitempty"`
+	// Paths are the settings in a file that was merged by meaning, such as "/server/port,/level".
+	// A comma within a name is written as ~2.
+	Paths string `json:"paths,omitempty"`
+}
+
+// Places names the conflict for people: "app.yaml:/server/port" for each path, or else
+// "run.sh:3-4+9", or the key alone.
+func (c Conflict) Places() []string {
+	if c.Paths == "" {
+		return []string{strings.TrimSuffix(c.Key+":"+strings.ReplaceAll(c.Lines, ",", "+"), ":")}
+	}
+	places := strings.Split(c.Paths, ",")
+	for i, path := range places {
+		places[i] = c.Key + ":" + path
+	}
+	return places
+}
+
+func (c Conflict) isWhole() bool { return c.Lines == "" && c.Paths == "" }
+
+func (c Conflict) standing() outline.Standing {
+	standing := outline.Standing{Lines: lines.Parse(c.Lines)}
+	if c.Paths != "" {
+		standing.Paths = strings.SplitN(c.Paths, ",", maxPaths)
+	}
+	return standing
+}
+
+// The limits of one key's Paths, which let several keys fit in a status.
+const maxPaths, maxPathsSize = 32, 1 << 10
+
+// conflictIn returns the conflict in certain places of a file. If their paths are too many, their
+// parents stand for them.
+func conflictIn(key string, places []outline.Conflict) Conflict {
+	var ranges []lines.Range
+	var paths []string
+	depth := 0
+	for _, place := range places {
+		if ranges = append(ranges, place.Lines); place.Path != "" {
+			paths, depth = append(paths, place.Path), max(depth, strings.Count(place.Path, "/"))
+		}
+	}
+	for ; ; depth-- {
+		slices.Sort(paths)
+		paths = slices.Compact(paths)
+		if joined := strings.Join(paths, ","); len(paths) <= maxPaths && len(joined) <= maxPathsSize {
+			return Conflict{Key: key, Lines: lines.Format(ranges), Paths: joined}
+		}
+		for i, path := range paths {
+			if strings.Count(path, "/") == depth {
+				paths[i] = path[:max(strings.LastIndexByte(path, '/'), 1)]
+			}
+		}
+	}
 }
 
 // maxConflictsSize holds a few hundred ordinary keys, and leaves the base its room.

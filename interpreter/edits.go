@@ -46,8 +46,9 @@ func Inspect(member Object) (Edits, error) {
 			edits.Omitted++
 		}
 	}
+	stored := hasText(member)
 	for _, d := range data {
-		if len(edits.WholeKeys) < 4 && mergesWhole(d, b) {
+		if len(edits.WholeKeys) < 4 && mergesWhole(d, b, stored) {
 			edits.WholeKeys = append(edits.WholeKeys, d.key[:min(len(d.key), 253)])
 		}
 		if b.Find(d.key) == nil {

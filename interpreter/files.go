@@ -2,11 +2,14 @@ package interpreter
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"holdfast.dev/holdfast/interpreter/internal/base"
+	"holdfast.dev/holdfast/interpreter/internal/files"
 	"holdfast.dev/holdfast/interpreter/internal/lines"
-	"holdfast.dev/holdfast/interpreter/internal/syntax"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
 
@@ -17,44 +20,47 @@ const maxData = 1 << 20
 // A Secret's values never are, since a short line's fingerprint would give it away.
 func isFile(d datum, content []byte) bool { return !d.encoded && bytes.IndexByte(content, '\n') >= 0 }
 
-// mergeLines merges a key by line. If it cannot, it says why, unless that is plain.
-func (m *merger) mergeLines(p pair) (result *lines.Result, obstacle string) {
+// mergeFile merges inside a key. Its error says why that cannot be done.
+func (m *merger) mergeFile(p pair) (files.Result, error) {
 	entry := m.base.Find(p.key)
 	if entry == nil || !p.member.exists() || !p.template.exists() || p.member.encoded || p.template.encoded {
-		return nil, ""
+		return files.Result{}, files.ErrNoFile
 	}
-	member, template := p.member.content(), p.template.content()
-	if entry.Lines == nil {
-		if isFile(p.template, template) && isFile(p.member, member) {
-			return nil, "the base does not have its lines"
-		}
-		return nil, ""
-	}
-	merged, ok := lines.Merge(lines.Request{
-		Base: entry.Lines, Member: member, Template: template, TemplateWins: m.templateWins,
-		Standing: lines.Parse(m.standing[p.key].Lines),
+	member, template := p.member.value.Text(), p.template.value.Text()
+	merged, err := files.Merge(files.Request{
+		Key: p.key, Format: m.formatOf(p.key), Member: member, Template: template, BaseLines: entry.Lines,
+		TemplateWins: m.templateWins, Standing: m.standing[p.key].standing(),
+		Base: func() (string, bool) { return m.baseOf(p, entry) },
 	})
-	if !ok {
-		return nil, "two of its lines have the same fingerprint"
+	if errors.Is(err, files.ErrNoFile) && strings.Contains(member, "\n") && strings.Contains(template, "\n") {
+		err = errors.New("the base does not have its lines")
 	}
-	if !bytes.Equal(merged.Text, member) && !bytes.Equal(merged.Text, template) {
-		if harm := syntax.Harm(p.key, merged.Text, member, template); harm != "" {
-			return nil, harm
-		}
+	return merged, err
+}
+
+// baseOf returns a key's text in the base. Where that is not stored, its lines mostly still stand on
+// one side or the other.
+func (m *merger) baseOf(p pair, entry *base.Entry) (string, bool) {
+	if p.template.asIn(m.base, p.key) {
+		return p.template.value.Text(), true
 	}
-	return &merged, ""
+	if text, stored := m.baseText(p.key); stored || entry.Lines == nil {
+		return string(text), stored
+	}
+	text, complete := lines.Rebuild(entry.Lines, p.member.content(), p.template.content())
+	return string(text), complete && m.base.Sum(text, false) == entry.Sum
 }
 
 // resolve decides a key that both sides changed, each in its own way.
 func (m *merger) resolve(p pair) (Action, string) {
 	if m.wholeKeys[p.key] {
-		return m.resolveWhole(p, "the merged file would take the object past 1 MiB")
+		return m.resolveWhole(p, errors.New("the merged file would take the object past 1 MiB"))
 	}
-	merged, obstacle := m.mergeLines(p)
-	if merged == nil {
-		return m.resolveWhole(p, obstacle)
+	merged, err := m.mergeFile(p)
+	if err != nil {
+		return m.resolveWhole(p, err)
 	}
-	d := datum{key: p.key, field: "data", value: tree.NewString(string(merged.Text))}
+	d := datum{key: p.key, field: "data", value: tree.NewString(merged.Text)}
 	m.replace(p.key, d)
 	m.merged = append(m.merged, p.key)
 
@@ -62,24 +68,45 @@ func (m *merger) resolve(p pair) (Action, string) {
 	if !m.templateWins {
 		open = slices.Concat(open, merged.Conflicts)
 	}
-	if earlier, stands := m.standing[p.key]; stands && earlier.Lines == "" && !d.equal(p.template) {
+	if earlier, stands := m.standing[p.key]; stands && earlier.isWhole() && !merged.Agreed && !d.equal(p.template) {
 		m.conflicts = append(m.conflicts, earlier)
 	} else if open != nil {
-		m.conflicts = append(m.conflicts, Conflict{Key: p.key, Lines: lines.Format(open)})
+		m.conflicts = append(m.conflicts, conflictIn(p.key, open))
 	}
-	if merged.Conflicts == nil {
-		return Merged, "both changed it, in different lines"
-	}
-	return Conflicted, "both changed line " + lines.Format(merged.Conflicts) + " of the template; " + m.winner() + " wins there, and the rest is merged"
+	return m.explain(p.key, merged)
 }
 
-func (m *merger) resolveWhole(p pair, obstacle string) (Action, string) {
+func (m *merger) explain(key string, merged files.Result) (Action, string) {
+	how, parts := "read as "+merged.Format, "settings"
+	if merged.Format == files.ByLine {
+		how, parts = "read as lines", "lines"
+	}
+	if merged.Fallback != "" {
+		how += ", since " + merged.Fallback
+	}
+	if merged.Conflicts == nil {
+		return Merged, fmt.Sprintf("both changed it, in different %s (%s)", parts, how)
+	}
+	conflict := conflictIn(key, merged.Conflicts)
+	where := "line " + conflict.Lines + " of the template"
+	if conflict.Paths != "" {
+		const named = 3
+		places := conflict.Places()
+		if len(places) > named {
+			places = append(places[:named], fmt.Sprintf("%d more", len(places)-named))
+		}
+		where = strings.Join(places, ", ") + ", at " + where
+	}
+	return Conflicted, fmt.Sprintf("both changed %s (%s); %s wins there, and the rest is merged", where, how, m.winner())
+}
+
+func (m *merger) resolveWhole(p pair, obstacle error) (Action, string) {
 	if !m.templateWins {
 		m.replace(p.key, p.member)
 		m.conflicts = append(m.conflicts, Conflict{Key: p.key})
 	}
-	if obstacle != "" {
-		return Conflicted, "both changed it, and " + obstacle + "; " + m.winner() + " wins the whole key"
+	if !errors.Is(obstacle, files.ErrNoFile) {
+		return Conflicted, "both changed it, and " + obstacle.Error() + "; " + m.winner() + " wins the whole key"
 	}
 	return Conflicted, "both changed it; " + m.winner() + " wins"
 }
@@ -91,17 +118,23 @@ func (m *merger) winner() string {
 	return "the member"
 }
 
-// stillStanding returns what is left of a conflict while the template has not changed. One in
-// certain lines ends when the member takes the template's there, whatever else it has edited.
+// stillStanding returns what is left of a conflict while the template has not changed. One inside a
+// file ends when the member takes the template's there, whatever else it has edited.
 func (m *merger) stillStanding(p pair) (Conflict, bool) {
 	conflict, stands := m.standing[p.key]
-	if conflict.Lines == "" || m.history != tracked || !p.template.asIn(m.base, p.key) {
+	if !stands || m.history != tracked || !p.template.asIn(m.base, p.key) {
 		return conflict, stands
 	}
-	if merged, _ := m.mergeLines(p); merged != nil {
-		return Conflict{Key: p.key, Lines: lines.Format(merged.Standing)}, merged.Standing != nil
+	switch merged, err := m.mergeFile(p); {
+	case err != nil:
+		return conflict, true
+	case conflict.isWhole():
+		return conflict, !merged.Agreed
+	case merged.Format == files.ByLine && conflict.Paths != "": // The member's file does not parse just now.
+		return conflict, true
+	default:
+		return conflictIn(p.key, merged.Standing), merged.Standing != nil
 	}
-	return conflict, stands
 }
 
 // tooLarge returns the merged files that must fall back to whole keys for the data to fit:
@@ -146,8 +179,8 @@ func (m *merger) roughSize(template dataSet) (size int) {
 	return size
 }
 
-// mergesWhole reports whether a file's lines are missing from the base.
-func mergesWhole(d datum, b *base.Base) bool {
+// mergesWhole reports whether the base has neither a file's lines nor its text.
+func mergesWhole(d datum, b *base.Base, hasText func(key string) bool) bool {
 	entry := b.Find(d.key)
-	return entry != nil && entry.Lines == nil && !d.encoded && isFile(d, d.content())
+	return entry != nil && entry.Lines == nil && !d.encoded && isFile(d, d.content()) && !hasText(d.key)
 }

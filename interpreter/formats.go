@@ -6,13 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"holdfast.dev/holdfast/interpreter/internal/files"
 	"holdfast.dev/holdfast/interpreter/internal/outline/formats"
-)
-
-// What the annotation formats may name beside the formats that have a reader.
-const (
-	formatLines = "lines"
-	formatWhole = "whole"
 )
 
 // A formatRule is one item of the annotation formats.
@@ -26,7 +21,7 @@ func parseFormats(annotation lookup) ([]formatRule, error) {
 	if !set {
 		return nil, nil
 	}
-	items, names := splitList(list), append(formats.Names(), formatLines, formatWhole)
+	items, names := splitList(list), append(formats.Names(), files.ByLine, files.Whole)
 	var rules []formatRule
 	var mistakes []error
 	if len(items) == 0 {

@@ -72,7 +72,7 @@ func statusTable(rows []fleet.Row, withNamespace, wide bool) [][]string {
 			}
 		}
 		for _, c := range r.Conflicts {
-			conflicts = append(conflicts, strings.TrimSuffix(c.Key+":"+strings.ReplaceAll(c.Lines, ",", "+"), ":"))
+			conflicts = append(conflicts, c.Places()...)
 		}
 		cells := []string{r.Namespace, shortName(r.Template), r.Cluster, keyList(edits, r.Omitted, few), keyList(conflicts, r.OmittedConflicts, few), "", "", ""}
 		if r.Unreported {

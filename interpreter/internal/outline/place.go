@@ -18,7 +18,7 @@ type place struct {
 // maxStep keeps a path short, whatever names the file has.
 const maxStep = 120
 
-var stepEscaper = strings.NewReplacer("~", "~0", "/", "~1")
+var stepEscaper = strings.NewReplacer("~", "~0", "/", "~1", ",", "~2")
 
 // path names the place as one version has it, or where that lacks an entry, as the member's does.
 // The template is the next merge's base, so that merge finds the same path.
@@ -119,10 +119,9 @@ func (m *merger) stoodAt(e *entry) (here, below bool) {
 		})
 	}
 	path := place{entry: e}.path(base)
-	if e.siblings != nil && e.step(base) == "" { // Mere structure has its parent's path, which has been looked at.
-		return false, slices.ContainsFunc(m.Standing.Paths, func(p string) bool { return isBelow(p, path) })
-	}
-	return slices.Contains(m.Standing.Paths, path), slices.ContainsFunc(m.Standing.Paths, func(p string) bool { return isBelow(p, path) })
+	isStructure := e.siblings != nil && e.step(base) == "" // It has its parent's path.
+	return !isStructure && slices.Contains(m.Standing.Paths, path),
+		slices.ContainsFunc(m.Standing.Paths, func(p string) bool { return isBelow(p, path) })
 }
 
 func isBelow(path, parent string) bool {
