@@ -37,12 +37,13 @@ func readXML(text string) (*outline.Node, error) {
 	r.skipped, r.decoder = r.at, xml.NewDecoder(strings.NewReader(text[r.at:]))
 	for hasElement, hasDoctype := false, false; ; {
 		token, start, end, err := r.token()
-		if errors.Is(err, io.EOF) && hasElement {
+		switch atEnd := errors.Is(err, io.EOF); {
+		case atEnd && hasElement:
 			root.Foot = r.cut(len(text))
 			return root, nil
-		} else if errors.Is(err, io.EOF) {
+		case atEnd:
 			return nil, errors.New("it has no element")
-		} else if err != nil {
+		case err != nil:
 			return nil, err
 		}
 		switch token := token.(type) {
