@@ -23,7 +23,7 @@ var programWords = setOf("else elif elsif elseif for foreach while function func
 
 func readBraces(text string) (*outline.Node, error) {
 	root, err := (&bracesReader{cursor: cursor{text: text}}).file()
-	if err == nil || !strings.Contains(text, ";") {
+	if err == nil || errors.Is(err, outline.ErrTooComplex) || !strings.Contains(text, ";") {
 		return root, err
 	}
 	return (&bracesReader{cursor: cursor{text: text}, semicolons: true}).file()
@@ -122,7 +122,7 @@ func (r *bracesReader) block(n, parent *outline.Node, words []word, brace, depth
 		n.Foot += r.cut(end + 1)
 	}
 	if n.Name == "server" && len(words) == 1 && r.semicolons {
-		n.Repeats, n.ID = true, serverID(n)
+		n.Repeats, n.ID = true, serverID(n, parent)
 	}
 	return nil
 }
@@ -130,7 +130,7 @@ func (r *bracesReader) block(n, parent *outline.Node, words []word, brace, depth
 // words returns the words of the statement at the cursor, and where what ends it stands.
 func (r *bracesReader) words() (words []word, next int, err error) {
 	words = make([]word, 0, 4)
-	for i := r.at; ; {
+	for i := r.at; len(words) <= outline.MaxNodes; {
 		if r.semicolons {
 			for i = r.skip(i, whitespace); r.has(i, "#"); {
 				i = r.skip(r.lineEnd(i), whitespace)
@@ -147,6 +147,7 @@ func (r *bracesReader) words() (words []word, next int, err error) {
 		}
 		words, i = append(words, word{r.text[i:end], i}), end
 	}
+	return nil, 0, outline.ErrTooComplex
 }
 
 // opens reports whether a block begins at i. Without semicolons, {$X} and {host} are words.

@@ -1,8 +1,6 @@
 package formats
 
 import (
-	"errors"
-	"slices"
 	"strings"
 
 	"holdfast.dev/holdfast/interpreter/internal/outline"
@@ -136,68 +134,3 @@ func (r *bracesReader) nameBlock(n, parent *outline.Node, words []word, depth in
 		n.Repeats, n.ID = true, wordsID(args)
 	}
 }
-
-// isZones reports whether words are the zones of a server in a Corefile, or the sites in a Caddyfile.
-func isZones(words []word) bool {
-	return strings.ContainsAny(words[0].text, ".:{") && !strings.Contains(joinWords(words), `"`)
-}
-
-// zonesID spells each zone in one way: example.org, Example.org. and dns://example.org:53 are the same.
-func zonesID(words []word) string {
-	zones := make([]string, len(words))
-	for i, w := range words {
-		zone := strings.TrimPrefix(strings.ToLower(strings.TrimSuffix(w.text, ",")), "dns://")
-		if zone = strings.TrimSuffix(zone, ":53"); zone != "." {
-			zone = strings.TrimSuffix(zone, ".")
-		}
-		zones[i] = zone
-	}
-	slices.Sort(zones)
-	return strings.Join(zones, " ")
-}
-
-// serverID tells a server of nginx by its primary name and its lowest port.
-func serverID(server *outline.Node) string {
-	var name, port string
-	for _, n := range server.Children {
-		if n.Name == "server_name" && name == "" && len(n.Children) > 0 {
-			name = bare(n.Children[0].Value)
-		}
-		if p := n.ID[strings.LastIndexByte(n.ID, ':')+1:]; n.Name == "listen" &&
-			(port == "" || len(p) < len(port) || len(p) == len(port) && p < port) {
-			port = p
-		}
-	}
-	if port == "" {
-		port = "80"
-	}
-	return name + ":" + port
-}
-
-var errClaimedTwice = errors.New("two servers are the default for one address, or serve one zone")
-
-// checkClaims refuses servers that nginx or CoreDNS would refuse together, though their IDs differ. That
-// also fails the check of a merge that would bring them together.
-func (r *bracesReader) checkClaims(parent *outline.Node, depth int) error {
-	var claims []string
-	for _, n := range parent.Children {
-		switch {
-		case n.Kind != outline.Map:
-		case !r.semicolons && depth == 0 && n.Name == "" && !slices.ContainsFunc(n.Children, isBind):
-			claims = append(claims, strings.Fields(n.ID)...)
-		case r.semicolons && n.Name == "server":
-			for _, listen := range n.Children {
-				if listen.Name == "listen" && strings.Contains(listen.Value, " default") {
-					claims = append(claims, strings.TrimPrefix(strings.TrimPrefix(listen.ID, "*:"), "0.0.0.0:"))
-				}
-			}
-		}
-	}
-	if slices.Sort(claims); len(claims) != len(slices.Compact(claims)) {
-		return errClaimedTwice
-	}
-	return nil
-}
-
-// isBind reports whether a plugin lets several servers have the same zone.
-func isBind(n *outline.Node) bool { return n.Name == "bind" || n.Name == "view" }

@@ -202,6 +202,9 @@ func (r *bracesReader) conditional(n *outline.Node) error {
 			return r.fail(r.at, "the braces do not match")
 		}
 	}
+	if body := strings.TrimRight(r.text[r.at:end], whitespace+"}"); strings.HasSuffix(body, ";") {
+		return errSemicolon
+	}
 	n.Name, n.Repeats, n.Text = "if", true, r.cut(end)
 	n.Value = codeValue(n.Text)
 	return nil

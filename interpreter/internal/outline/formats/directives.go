@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"slices"
 	"strings"
 
 	"holdfast.dev/holdfast/interpreter/internal/outline"
@@ -36,7 +37,11 @@ func readDirectives(text string) (*outline.Node, error) {
 }
 
 func (c *cursor) directive(n *outline.Node) (place, error) {
-	words := c.lineWords(c.at, true)
+	// To Redis, #abc is a password or its hash. So a comment must have a space after its mark.
+	words := c.lineWords(c.at, false)
+	if i := slices.IndexFunc(words, func(w word) bool { return strings.Trim(w.text, "#") == "" }); i > 0 {
+		words = words[:i]
+	}
 	if name, value, ok := strings.Cut(words[0].text, "="); ok && value != "" {
 		words = append([]word{{name, c.at}, {value, c.at + len(name) + 1}}, words[1:]...)
 	}

@@ -42,7 +42,7 @@ var (
 	knownDirectives = setOf(`maxmemory maxmemory-policy appendonly appendfsync requirepass protected-mode tcp-keepalive
 		dbfilename maxclients cluster-enabled rename-command replicaof daemonize loglevel sentinel nameserver
 		permitrootlogin passwordauthentication pubkeyauthentication hostkey authorizedkeysfile usepam allowusers
-		x11forwarding stricthostkeychecking identityfile userknownhostsfile clientaliveinterval maxauthtries`)
+		x11forwarding sendenv stricthostkeychecking identityfile userknownhostsfile clientaliveinterval maxauthtries`)
 	fluentBitSections = setOf("[SERVICE] [INPUT] [FILTER] [OUTPUT] [PARSER] [MULTILINE_PARSER] [CUSTOM] [UPSTREAM] @INCLUDE @SET")
 )
 
@@ -70,7 +70,7 @@ func (g glance) formats(key string) []string {
 		return []string{"yaml"}
 	case haproxySections[firstWord(first)] && strings.Count(first, " ") <= 3 && !strings.ContainsAny(first, "{;=") && g.some(isHAProxyLine):
 		return []string{"sections"}
-	case g.isProgram():
+	case g.isProgram(), strings.HasSuffix(first, ".") && strings.Count(first, " ") > 2:
 		return nil
 	case g.some(opensBlock), g.every(func(line string) bool { return !isAssignment(line) }) && g.some(endsStatement):
 		return []string{"braces"}
@@ -106,7 +106,7 @@ func (g glance) isYAML() bool {
 			continue
 		}
 		name, _, ok := strings.Cut(content+" ", ": ")
-		if !ok || bare(name) == name && (strings.ContainsAny(name, "={(;\t") || strings.Count(name, " ") > 1 || codeWords[firstWord(name)] && name != firstWord(name)) {
+		if !ok || content == "try:" || bare(name) == name && (strings.ContainsAny(name, "={(;\t") || strings.Count(name, " ") > 1 || codeWords[firstWord(name)] && name != firstWord(name)) {
 			return false
 		}
 	}
@@ -119,7 +119,7 @@ func (g glance) isProgram() bool {
 			return false
 		}
 		line = strings.TrimLeft(line, whitespace)
-		if codeWords[firstWord(line)] && !isAssignment(line) || hasAnyPrefix(line, "set -", "if [ ", "if [[", "window.", "module.exports", "export default") {
+		if codeWords[firstWord(line)] && !isAssignment(line) || hasAnyPrefix(line, "set -", "```", `"""`, "from ", "if [ ", "if [[", "window.", "module.exports", "export default") {
 			return true
 		}
 		if hasAnyPrefix(line, "script = ", "data = <<", "code => ") || strings.Contains(line, "= <<") {
@@ -146,7 +146,7 @@ func (g glance) assignmentFormats(headers bool) []string {
 		return []string{"toml", "ini"}
 	case headers:
 		return []string{"ini", "toml"}
-	case !continued && !g.every(isAssignment):
+	case !g.hasOnlyAssignments():
 		return nil
 	case g.every(isVariable) && g.some(func(line string) bool { return strings.Contains(line, "$(") || strings.Contains(line, "`") }):
 		return nil
@@ -157,6 +157,19 @@ func (g glance) assignmentFormats(headers bool) []string {
 	default:
 		return []string{"ini", "properties", "toml"}
 	}
+}
+
+// hasOnlyAssignments reports whether each line is key=value or key: value, or continues the one before.
+func (g glance) hasOnlyAssignments() bool {
+	continued := false
+	for _, line := range g.lines {
+		name, _, hasColon := strings.Cut(line, ": ")
+		if !continued && !isAssignment(strings.TrimLeft(line, " ")) && (!hasColon || !isKeyword(name)) {
+			return false
+		}
+		continued = strings.HasSuffix(line, `\`)
+	}
+	return true
 }
 
 // isTable reports whether all lines have the same number of separators, and no space after them as prose has.

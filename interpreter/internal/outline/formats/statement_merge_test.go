@@ -33,6 +33,8 @@ func TestStatementsMerge(t *testing.T) {
 		{"braces", nginx, "/www;>/www;\n  ssl_protocols TLSv1.2;", "b/b;>b/b;\n  ssl_protocols TLSv1.3;", true},
 		{"braces", nginx, "a/a b/b>a/a", "a/a b/b>b/b", true},
 		{"braces", nginx, "# end>server { listen 81 default_server; server_name b; }", "upstream>server { listen 81 default_server; server_name c; }\nupstream", true},
+		{"braces", nginx, "listen 80>listen 8080", "/www>/srv", false},
+		{"braces", nginx, "# end>server { listen 81; server_name a.test; }", "upstream>server { listen 81; server_name a.test; root /; }\nupstream", true},
 		{"braces", corefile, "1.1.1.1>8.8.8.8", "concurrent 10>concurrent 20", false},
 		{"braces", corefile, "errors>errors\n  log", "cache 30>cache 60", false},
 		{"braces", corefile, "# end>a.test {\n  log\n}", ".:53>a.test:53 {\n  errors\n}\n.:53", true},

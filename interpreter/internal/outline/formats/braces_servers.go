@@ -1,0 +1,105 @@
+package formats
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"holdfast.dev/holdfast/interpreter/internal/outline"
+)
+
+// isZones reports whether words are the zones of a server in a Corefile, or the sites in a Caddyfile.
+func isZones(words []word) bool {
+	return strings.ContainsAny(words[0].text, ".:{") && !strings.Contains(joinWords(words), `"`)
+}
+
+// zonesID spells each zone in one way: example.org, Example.org. and dns://example.org:53 are the same.
+func zonesID(words []word) string {
+	zones := make([]string, len(words))
+	for i, w := range words {
+		zone := strings.TrimPrefix(strings.ToLower(strings.TrimSuffix(w.text, ",")), "dns://")
+		if zone = strings.TrimSuffix(zone, ":53"); zone != "." {
+			zone = strings.TrimSuffix(zone, ".")
+		}
+		zones[i] = zone
+	}
+	slices.Sort(zones)
+	return strings.Join(zones, " ")
+}
+
+// serverID tells a server of nginx by its primary name, and by whether it has only TLS. The port is left out,
+// so that one side can change it while the other edits the server. In a stream, the port is all there is.
+func serverID(server, parent *outline.Node) string {
+	var addresses []string
+	plain := false
+	for _, n := range server.Children {
+		if n.Name == "listen" {
+			addresses = append(addresses, listenAddress(n))
+			plain = plain || !strings.Contains(n.Value, " ssl") && !strings.Contains(n.Value, " quic")
+		}
+	}
+	switch {
+	case parent.Name == "stream" && len(addresses) > 0:
+		return slices.Min(addresses)
+	case plain || len(addresses) == 0:
+		return primaryName(server)
+	default:
+		return primaryName(server) + " ssl"
+	}
+}
+
+func primaryName(server *outline.Node) string {
+	for _, n := range server.Children {
+		if n.Name == "server_name" && len(n.Children) > 0 {
+			return strings.ToLower(n.Children[0].Value)
+		}
+	}
+	return `""`
+}
+
+// listenAddress spells the address of a listen directive in one way.
+func listenAddress(listen *outline.Node) string {
+	address := strings.TrimPrefix(strings.TrimPrefix(listen.ID, "*:"), "0.0.0.0:")
+	if strings.Contains(listen.Value, " udp") || strings.Contains(listen.Value, " quic") {
+		return address + " udp"
+	}
+	return address
+}
+
+// serverClaims returns what no other server may have: its name at each address, and being the default there.
+func serverClaims(server *outline.Node) (claims []string) {
+	name := primaryName(server)
+	for _, n := range server.Children {
+		if n.Name != "listen" {
+			continue
+		}
+		if claims = append(claims, listenAddress(n)+" "+name); strings.Contains(n.Value, " default") {
+			claims = append(claims, listenAddress(n))
+		}
+	}
+	return claims
+}
+
+var errClaimedTwice = errors.New("two servers have one name or zone at one address, or are both its default")
+
+// checkClaims refuses servers that nginx or CoreDNS cannot serve together, whatever their IDs. That
+// also fails the check of a merge that would bring them together.
+func (r *bracesReader) checkClaims(parent *outline.Node, depth int) error {
+	var claims []string
+	for _, n := range parent.Children {
+		switch {
+		case n.Kind != outline.Map:
+		case !r.semicolons && depth == 0 && n.Name == "" && !slices.ContainsFunc(n.Children, isBind):
+			claims = append(claims, strings.Fields(n.ID)...)
+		case r.semicolons && n.Name == "server":
+			claims = append(claims, serverClaims(n)...)
+		}
+	}
+	if slices.Sort(claims); len(claims) != len(slices.Compact(claims)) {
+		return errClaimedTwice
+	}
+	return nil
+}
+
+// isBind reports whether a plugin lets several servers have the same zone.
+func isBind(n *outline.Node) bool { return n.Name == "bind" || n.Name == "view" }
