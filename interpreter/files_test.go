@@ -1,6 +1,7 @@
 package interpreter_test
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"strings"
 	"testing"
@@ -48,7 +49,14 @@ func TestAMergeDoesNotPassOneMebibyte(t *testing.T) {
 }
 
 func TestTheLargestFilesFallBackToWholeKeys(t *testing.T) {
-	long, short := strings.Repeat("x\n", 25000), strings.Repeat("x\n", 10000)
+	noise := func(lines int) string { // Its text does not fit either.
+		var text strings.Builder
+		for i := range lines {
+			fmt.Fprintf(&text, "echo %.8x\n", sha256.Sum256(fmt.Append(nil, lines, i)))
+		}
+		return text.String()
+	}
+	long, short := noise(25000), noise(10000)
 	old := stamped(t, optedIn(t, "ConfigMap", "app"), "long", long, "short", short)
 	desired := stamped(t, old, "long", long+"t\n", "short", short+"t\n")
 	result := retain(t, desired, withData(old, "long", "m\n"+long, "short", "m\n"+short))
@@ -92,7 +100,7 @@ func TestAStatusIsBoundedAndCountsAll(t *testing.T) {
 	assert.Less(t, len(fmt.Sprint(edits)), 2200)
 }
 
-// BenchmarkRetainFile is a whole Retain with a few edits on each side, in a format that is checked and one that is not.
+// BenchmarkRetainFile is a whole Retain with a few edits on each side, by line and by meaning.
 func BenchmarkRetainFile(b *testing.B) {
 	for _, lines := range []int{2000, 20100} {
 		var text strings.Builder
@@ -106,7 +114,7 @@ func BenchmarkRetainFile(b *testing.B) {
 			}
 			return edited
 		}
-		for _, key := range []string{"file.conf", "file.properties", "file.yaml"} {
+		for _, key := range []string{"file.sh", "file.properties", "file.yaml"} {
 			old := stamped(b, optedIn(b, "ConfigMap", "app"), key, text.String())
 			desired, observed := stamped(b, old, key, edit(1, 900, lines-9)), withData(old, key, edit(2, 1500, lines-1))
 			b.Run(fmt.Sprintf("%dKiB/%s", text.Len()>>10, key), func(b *testing.B) {

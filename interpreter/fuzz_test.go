@@ -56,7 +56,7 @@ func FuzzAnnotations(f *testing.F) {
 	})
 }
 
-// FuzzFileMerge checks, in each checked format, that a merge invents no line and loses no edit unreported.
+// FuzzFileMerge checks that a merge settles, and that one by line invents no line and loses no edit unreported.
 func FuzzFileMerge(f *testing.F) {
 	f.Add(byte(0), "a\nb\nc\n", "A\r\nb\r\nc", "a\nb\nC\nd\n")
 	f.Add(byte(1), "{\n\"a\": 1\n}\n", "{\n\"b\": 1,\n\"a\": 1\n}\n", "{\n\"a\": 1\n,\"b\": 2\n}\n")
@@ -69,11 +69,15 @@ func FuzzFileMerge(f *testing.F) {
 		if !utf8.ValidString(base) || !utf8.ValidString(member) || !utf8.ValidString(next) {
 			return
 		}
-		key := "f." + []string{"conf", "json", "yaml", "toml", "xml", "ini", "properties", "env"}[format%8]
+		key := "f." + []string{"sh", "json", "yaml", "toml", "xml", "ini", "properties", "env"}[format%8]
 		old := stamped(t, template, key, base)
 		desired := stamped(t, old, key, next)
 		result := retain(t, desired, withData(old, key, member))
 		merged := result.Object.Get("data", key).Text()
+		require.Equal(t, merged, retain(t, desired, result.Object).Object.Get("data", key).Text(), "it settles")
+		if !strings.Contains(result.Changes[0].Reason, "read as lines") {
+			return
+		}
 
 		inBase, inMember, inTemplate, inMerged := lineSet(base), lineSet(member), lineSet(next), lineSet(merged)
 		for line := range inMerged {
@@ -85,7 +89,6 @@ func FuzzFileMerge(f *testing.F) {
 		for line := range inTemplate {
 			require.True(t, inBase[line] || inMerged[line] || line == "" || result.Changes[0].Action == interpreter.Conflicted, "lost the template's %q", line)
 		}
-		require.Equal(t, merged, retain(t, desired, result.Object).Object.Get("data", key).Text(), "it settles")
 	})
 }
 

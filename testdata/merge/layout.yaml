@@ -16,7 +16,7 @@
   base: "l: []\nm:\n"
   template: "l:\n- a\nm:\n  x: 1\n"
   member: "l: [b]\nm:\n    y: 1\n"
-  want: "l:\n- a\n- b\nm:\n    x: 1\n    y: 1\n"
+  want: "l: [a, b]\nm:\n    x: 1\n    y: 1\n"
 - name: each-deletes-half
   key: "a.yaml"
   base: "l:\n- a\n- bb\nx: 1\n"

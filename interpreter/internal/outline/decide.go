@@ -19,6 +19,8 @@ type entry struct {
 	host side
 	// children are those of a combined entry, in their new order.
 	children []*entry
+	// position is the entry's own among its parent's children.
+	position int32
 }
 
 type fate uint8
@@ -174,6 +176,9 @@ func (m *merger) combine(e *entry) bool {
 		}
 	}
 	e.fate, e.children = combined, m.order(s)
+	for i, child := range e.children {
+		child.position = int32(i)
+	}
 	return true
 }
 

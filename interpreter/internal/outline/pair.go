@@ -39,10 +39,9 @@ func pairChildren(parent *entry) *siblings {
 	s.pairByKey(member)
 	s.pairByKey(template)
 	s.pairAdditions(false)
-	for _, side := range []side{member, template} {
-		s.pairByLikeness(side)
-		s.pairByPlace(side)
-	}
+	s.pairByLikeness(member)
+	s.pairByLikeness(template)
+	s.pairByPlace()
 	s.dropBadGuesses()
 	s.pairAdditions(true)
 	s.makeEntries()

@@ -73,19 +73,31 @@ func (m *merger) lines(e *entry, in side) lines.Range {
 	if n := e.nodes[in]; n != nil {
 		return lines.Range{From: m.line(in, n.start), To: m.line(in, n.start+len(strings.TrimRight(n.raw, " \t\r\n"))) + 1}
 	}
+	if end, found := m.endOfNeighbour(e, in); found {
+		return lines.Range{From: end, To: end}
+	}
+	start := m.lines(e.siblings.parent, in).From
+	return lines.Range{From: start, To: start}
+}
+
+// endOfNeighbour returns the last line of the nearest entry above e that a version has. It goes by the
+// result's order once there is one, since that is the member's order in the next merge.
+func (m *merger) endOfNeighbour(e *entry, in side) (end int, found bool) {
+	const lookBack = 1 << 10
 	has := member
 	if e.nodes[has] == nil {
 		has = base + template - in
 	}
-	const lookBack = 1 << 10
-	for _, it := range slices.Backward(e.siblings.items[has][max(e.at[has]-lookBack, 0):e.at[has]]) {
-		if it.entry.nodes[in] != nil {
-			end := m.lines(it.entry, in).To
-			return lines.Range{From: end, To: end}
+	at, above := e.at[has], func(i int32) *entry { return e.siblings.items[has][i].entry }
+	if ordered := e.siblings.parent.children; e.fate != dropped && ordered != nil {
+		at, above = e.position, func(i int32) *entry { return ordered[i] }
+	}
+	for i := at - 1; i >= max(at-lookBack, 0); i-- {
+		if above(i).nodes[in] != nil {
+			return m.lines(above(i), in).To, true
 		}
 	}
-	start := m.lines(e.siblings.parent, in).From
-	return lines.Range{From: start, To: start}
+	return 0, false
 }
 
 func (m *merger) line(in side, offset int) int {

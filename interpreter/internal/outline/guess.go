@@ -1,0 +1,136 @@
+package outline
+
+import "slices"
+
+// A spot is a place among siblings, for nodes of one name or for comments.
+type spot struct {
+	name    string
+	comment bool
+	// after is the base's position of the last sibling before it that the base and the side both have.
+	after int32
+}
+
+// unpaired returns, by spot, the items for which partner gives -1.
+func unpaired(items []item, partner func(i int) int32) map[spot][]int {
+	spots := map[spot][]int{}
+	afterSetting, afterAny := int32(-1), int32(-1)
+	for i := range items {
+		at := spot{items[i].node.Name, false, afterSetting}
+		if items[i].node.Kind == Comment {
+			at = spot{"", true, afterAny}
+		}
+		switch p := partner(i); {
+		case p < 0:
+			spots[at] = append(spots[at], i)
+		case at.comment:
+			afterAny = p
+		default:
+			afterSetting, afterAny = p, p
+		}
+	}
+	return spots
+}
+
+// pairByPlace pairs what a side added with what it removed at the same place, as a guess.
+func (s *siblings) pairByPlace() {
+	var removed, added [3]map[spot][]int
+	var newComments [3]map[uint64]bool
+	var kept [3][]bool
+	for _, side := range []side{member, template} {
+		kept[side], newComments[side] = slices.Clone(s.claimed[side]), map[uint64]bool{}
+		removed[side] = unpaired(s.items[base], func(i int) int32 {
+			if kept[side][i] {
+				return int32(i)
+			}
+			return -1
+		})
+		added[side] = unpaired(s.items[side], func(i int) int32 { return s.items[side][i].partner })
+		for at, run := range added[side] {
+			for _, i := range run {
+				newComments[side][s.items[side][i].key] = at.comment
+			}
+		}
+	}
+	for _, side := range []side{member, template} {
+		for at, run := range added[side] {
+			gone := removed[side][at]
+			run = slices.DeleteFunc(run, func(i int) bool {
+				it := &s.items[side][i]
+				if it.isFree() {
+					// A comment that the other side has added beside the old one replaces nothing.
+					return len(gone) > 0 && kept[side.other()][gone[0]] && newComments[side.other()][it.key]
+				}
+				// What both sides added stands for something that both removed.
+				if len(gone) > 0 && !kept[side.other()][gone[0]] {
+					gone = gone[1:]
+				}
+				return true
+			})
+			s.pairRun(side, gone, run)
+		}
+	}
+}
+
+// pairRun pairs in order. Where the runs differ in length, the longer one skips to its likest.
+func (s *siblings) pairRun(side side, removed, added []int) {
+	const lookAhead = 8
+	old, items := s.items[base], s.items[side]
+	for len(removed) > 0 && len(added) > 0 {
+		skipOld, skipNew, best := 0, 0, -1.0
+		for n := 1 - lookAhead; len(removed) != len(added) && n < lookAhead; n++ {
+			i, j := max(n, 0), max(-n, 0)
+			if i > max(len(removed)-len(added), 0) || j > max(len(added)-len(removed), 0) {
+				continue
+			}
+			if score := likeness(old[removed[i]].node, items[added[j]].node) - float64(i+j)/1000; score > best {
+				skipOld, skipNew, best = i, j, score
+			}
+		}
+		s.link(side, added[skipNew], removed[skipOld])
+		items[added[skipNew]].guessed = true
+		removed, added = removed[skipOld+1:], added[skipNew+1:]
+	}
+}
+
+// dropBadGuesses takes a guessed pair for a deletion and an addition, where that is the likelier
+// reading and nothing can go wrong with it. Where both sides replaced an item, the guesses stay.
+func (s *siblings) dropBadGuesses() {
+	for _, side := range []side{member, template} {
+		var others []*item
+		for i := range s.items[side] {
+			it := &s.items[side][i]
+			if !it.guessed {
+				continue
+			}
+			if others == nil {
+				others = make([]*item, len(s.items[base]))
+				for j, other := range s.items[side.other()] {
+					if other.partner >= 0 {
+						others[other.partner] = &s.items[side.other()][j]
+					}
+				}
+			}
+			if !isPlausible(&s.items[base][it.partner], it, others[it.partner]) {
+				it.partner, it.guessed = -1, false
+			}
+		}
+	}
+}
+
+// isPlausible reports whether it is old in a new form. Other is the other side's, or nil.
+func isPlausible(old, it, other *item) bool {
+	switch renamed := it.id != old.id && !it.anonymous && !old.anonymous; {
+	case old.node.Kind == Comment:
+		return true
+	case other == nil:
+		return likeness(old.node, it.node) > 0.5
+	case other.guessed || !renamed:
+		return true
+	case !old.node.isParent():
+		return false
+	case it.weak || agree(old.node, other.node):
+		return likeness(old.node, it.node) >= 0.5
+	default:
+		return likeness(old.node, it.node) > 0.5
+	}
+}
