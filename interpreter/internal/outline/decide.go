@@ -1,6 +1,9 @@
 package outline
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // An entry is one setting in all three versions, and what becomes of it.
 type entry struct {
@@ -175,6 +178,7 @@ func (m *merger) combine(e *entry) bool {
 			s.keepCommentsAbove(conflict.entry)
 		}
 	}
+	s.dropStrayComments()
 	e.fate, e.children = combined, m.order(s)
 	for i, child := range e.children {
 		child.position = int32(i)
@@ -192,6 +196,20 @@ func (s *siblings) keepCommentsAbove(e *entry) {
 			return
 		}
 		above.entry.take(e.from)
+	}
+}
+
+// dropStrayComments leaves out what the template says of an entry that the member has deleted. It
+// would seem to describe the next one.
+func (s *siblings) dropStrayComments() {
+	stray := false
+	for _, it := range slices.Backward(s.items[template]) {
+		if e := it.entry; it.node.Kind != Comment {
+			stray = e.fate == dropped
+		} else if stray = stray && e.nodes[member] == nil; stray {
+			e.fate = dropped
+		}
+		stray = stray && strings.Count(it.node.Gap, "\n") <= 1
 	}
 }
 

@@ -173,7 +173,9 @@ func (f *frame) gap(child *entry, isFirst bool) string {
 	}
 	for _, s := range []side{f.host, f.host.other()} {
 		if n := f.entry.nodes[s]; n != nil && len(n.Children) > 1 && f.isLikeHost(s, false) {
-			return f.usualGap(n.Children[1].Gap)
+			if usual := f.usualGap(n.Children[1].Gap); usual != "" || n.Style != Words || child.node().Last {
+				return usual
+			}
 		}
 	}
 	if f.node().Style == Lines || f.layouts[f.host].breaks {

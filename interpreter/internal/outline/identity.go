@@ -19,6 +19,8 @@ type item struct {
 	repeats bool
 	// anonymous is set for a repeating node without an id, and weak for an id that is only probably one.
 	anonymous, weak bool
+	// renames is set if the item is also known by its content, as Node.Renames says.
+	renames bool
 	// guessed is set if the item stands for its partner only because it stands in its place.
 	guessed bool
 }
@@ -41,7 +43,7 @@ func (s *siblings) identify() {
 					g[side] = append(g[side], it)
 				}
 			}
-			it.id = it.node.ID
+			it.id, it.renames = it.node.ID, it.node.Renames
 		}
 	}
 	for _, g := range groups {
@@ -135,6 +137,8 @@ var (
 	// weakNames do so if no two items have the same.
 	weakNames = strings.Fields("username user login email hostname host domain title topic url path mountpath " +
 		"address ip cidr containerport role port ref receiver")
+	// addresses say where an item points, and change while it stays the same item.
+	addresses = strings.Fields("url uri address endpoint server port containerport")
 	// neverNames describe an item. They can differ in all items of a short list by chance.
 	neverNames = strings.Fields("action type kind operator effect protocol scheme level severity method value mode " +
 		"regex replacement separator description comment summary enabled version timeout interval for")
@@ -183,10 +187,11 @@ func (g *group) nameByField() {
 		return
 	}
 	name, weak := unique[0].Name, !isName(unique[0])
+	renames := slices.Contains(addresses, fieldName(unique[0]))
 	if weak && slices.ContainsFunc(unique[1:], func(other *Node) bool { return g.contradict(name, other.Name) }) {
 		return
 	}
-	g.each(func(it *item) { it.id, it.weak = label(name, field(it.node, name)), weak })
+	g.each(func(it *item) { it.id, it.weak, it.renames = label(name, field(it.node, name)), weak, renames })
 }
 
 func label(name, value string) string { return "[" + name + "=" + plain(value) + "]" }

@@ -47,7 +47,7 @@ func likeness(old, n *Node) float64 {
 func (s *siblings) pairByLikeness(side side) {
 	old, items := s.items[base], s.items[side]
 	kin := func(it *item) uint64 {
-		if it.anonymous {
+		if it.anonymous || it.renames {
 			return hash(it.node.Name)
 		}
 		return it.key

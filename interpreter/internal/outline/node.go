@@ -72,6 +72,9 @@ type Node struct {
 	// Repeats is set if the node is one of any number with its Name, as items are. Without it, two
 	// nodes of one Name and ID are the same setting.
 	Repeats bool
+	// Renames is set if the ID is itself a setting, which people change while the node stays the same
+	// one: a server's name, a port. Such a node is also known by the rest of its content.
+	Renames bool
 	// Last is set for a node that must come after its siblings without it. A section is one, since it
 	// would take in any setting that followed it.
 	Last bool

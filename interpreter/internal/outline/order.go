@@ -186,7 +186,7 @@ func (a *arrangement) pastAdditions(i int) int {
 
 // sectionsLast moves the entries that must come last there, each with the comments above it.
 func sectionsLast(entries []*entry) []*entry {
-	if !slices.ContainsFunc(entries, func(e *entry) bool { return e.node().Last }) {
+	if !slices.ContainsFunc(entries, func(e *entry) bool { return e.nodes[e.from].Last }) {
 		return entries
 	}
 	var first, last []*entry
@@ -195,7 +195,7 @@ func sectionsLast(entries []*entry) []*entry {
 		switch {
 		case e.isComment():
 			continue
-		case e.node().Last:
+		case e.nodes[e.from].Last:
 			last = append(last, entries[from:i+1]...)
 		default:
 			first = append(first, entries[from:i+1]...)

@@ -33,9 +33,10 @@ func pairChildren(parent *entry) *siblings {
 	s.positional = kind == Sequence || isTuple
 	s.identify()
 
-	if isTuple || s.isSole() {
+	if isTuple {
 		s.pairByPosition()
 	}
+	s.pairSole()
 	s.pairByKey(member)
 	s.pairByKey(template)
 	s.pairAdditions(false)

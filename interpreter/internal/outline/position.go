@@ -41,25 +41,32 @@ func (s *siblings) isTuple() bool {
 	return allNumbers && !agree(old, s.parent.nodes[member]) && !agree(old, s.parent.nodes[template])
 }
 
-// isSole reports whether each version has one child, a parent that nothing names.
-func (s *siblings) isSole() bool {
-	names := map[string]bool{}
-	for _, items := range s.items {
-		settings := 0
-		for _, it := range items {
-			if it.node.Kind == Comment {
-				continue
+// pairSole pairs a parent that nothing names, if each version has only one of its kind.
+func (s *siblings) pairSole() {
+	type count struct{ items, at [3]int }
+	var counts map[string]*count
+	for _, it := range s.items[base] {
+		if it.anonymous && it.node.isParent() && counts[it.node.Name] == nil {
+			if counts == nil {
+				counts = map[string]*count{}
 			}
-			if settings++; settings > 1 || !it.anonymous || !it.node.isParent() {
-				return false
-			}
-			names[it.node.Name] = true
-		}
-		if settings == 0 {
-			return false
+			counts[it.node.Name] = new(count)
 		}
 	}
-	return len(names) == 1
+	for side := 0; counts != nil && side < len(s.items); side++ {
+		for i, it := range s.items[side] {
+			if c := counts[it.node.Name]; c != nil && it.node.Kind != Comment {
+				c.items[side], c.at[side] = c.items[side]+1, i
+			}
+		}
+	}
+	for _, c := range counts {
+		for _, side := range []side{member, template} {
+			if c.items == [3]int{1, 1, 1} && s.items[side][c.at[side]].anonymous {
+				s.link(side, c.at[side], c.at[base])
+			}
+		}
+	}
 }
 
 func (s *siblings) pairByPosition() {
