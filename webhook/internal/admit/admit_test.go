@@ -1,0 +1,45 @@
+package admit
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+func workWith(t *testing.T, manifests int, value string) tree.Value {
+	manifest, err := tree.Parse([]byte(`{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"annotations": {"holdfast.dev/retain": "true"}}}`))
+	require.NoError(t, err)
+	manifest = manifest.With(tree.NewString(value), "data", "a")
+	return tree.NewMap(nil).With(tree.NewList(slices.Repeat([]tree.Value{manifest}, manifests)...), manifestsPath...)
+}
+
+var textPath = []string{"metadata", "annotations", interpreter.AnnotationBaseText}
+
+func TestTheStoredWorksTextIsKept(t *testing.T) {
+	// The same value, compressed by zlib with Huffman codes only.
+	const theirs = "v1:YHhu8240aWYAAAABxaTTwF1xBioAAAAmAQXBgQAAAAAAkG35AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAg413CG"
+	incoming := workWith(t, 1, strings.Repeat("x", 200))
+	ours, err := Write(t.Context(), interpreter.Builtin{}, tree.Value{}, incoming)
+	require.NoError(t, err)
+	manifest := ours.Get(manifestsPath...).Get("0")
+	require.NotEqual(t, theirs, manifest.Get(textPath...).Text())
+
+	stored := ours.With(tree.NewList(manifest.With(tree.NewString(theirs), textPath...)), manifestsPath...)
+	work, err := Write(t.Context(), interpreter.Builtin{}, stored, incoming)
+	require.NoError(t, err)
+	assert.Equal(t, theirs, work.Get(manifestsPath...).Get("0").Get(textPath...).Text())
+}
+
+func TestLargeManifestsThatShareAWorkHaveNoText(t *testing.T) {
+	for size, want := range map[int]bool{100: true, 600 << 10: false} {
+		work, err := Write(t.Context(), interpreter.Builtin{}, tree.Value{}, workWith(t, 2, strings.Repeat("x", size)))
+		require.NoError(t, err)
+		assert.Equal(t, want, work.Get(manifestsPath...).Get("1").Get(textPath...).Exists())
+	}
+}

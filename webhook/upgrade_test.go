@@ -1,0 +1,192 @@
+package webhook_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	kt "holdfast.dev/holdfast/internal/karmadatest"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/webhook"
+)
+
+// upgradeSettings are the model's keys: plain keys, and FILE/NAME for the settings in two files.
+var upgradeSettings = []string{"a", "b", "app.yaml/x", "app.yaml/y", "app.yaml/z", "notes/x", "notes/y"}
+
+// dataOf writes the model's settings as a ConfigMap's data. Those in a file stand apart, so that
+// merging by line and by meaning must give the same result.
+func dataOf(settings map[string]string) map[string]string {
+	data := map[string]string{}
+	for _, setting := range slices.Sorted(maps.Keys(settings)) {
+		switch key, name, _ := strings.Cut(setting, "/"); key {
+		case "app.yaml":
+			data[key] += fmt.Sprintf("%s:\n  %[1]s-value: %s\n  %[1]s-comment: long enough for the file to be compressed\n", name, settings[setting])
+		case "notes":
+			data[key] += fmt.Sprintf("Now for %s.\nWe think that %[1]s is %s!\nSo much for %[1]s.\n", name, settings[setting])
+		default:
+			data[key] = settings[setting]
+		}
+	}
+	return data
+}
+
+// changeSetting alters one setting of the model, and returns the patch that does the same.
+func changeSetting(t *rapid.T, settings map[string]string) string {
+	setting := rapid.SampledFrom(upgradeSettings).Draw(t, "setting")
+	settings[setting] = rapid.SampledFrom([]string{"red", "green", "blue", "none"}).Draw(t, "value")
+	key, _, inFile := strings.Cut(setting, "/")
+	if !inFile && settings[setting] == "none" {
+		delete(settings, setting)
+		return "data: {" + key + ": null}"
+	}
+	return fmt.Sprintf("data: {%s: %q}", key, dataOf(settings)[key])
+}
+
+func annotationOf(t kt.T, work kt.Object, key string) string {
+	return kt.Manifest(t, work).GetAnnotations()[key]
+}
+
+func TestUpgrade(t *testing.T) {
+	released, ours := kt.StartRelease(t), kt.Start(t, webhook.Options{})
+	t.Run("either replica admits and either retains", func(t *testing.T) {
+		kt.Seed(t, 30)
+		rapid.Check(t, func(t *rapid.T) { playUpgrade(t, map[string]*kt.Server{"released": released, "ours": ours}) })
+	})
+
+	t.Run("a held Work gets its text and remembers what waits", func(t *testing.T) {
+		p := delivered(t, released, "%s, data: {level: info}", optIn)
+		p.Template = kt.Merged(t, p.Template, "{metadata: {%s}, data: {level: warn}}", paused)
+		require.NoError(t, p.Bind(t))
+		swept, err := ours.Admit(t, p.Work, p.Work)
+		require.NoError(t, err)
+		assert.NotEmpty(t, annotationOf(t, swept, interpreter.AnnotationBaseText))
+		assert.Equal(t, map[string]string{"level": "info"}, kt.Data(kt.Manifest(t, swept)))
+		assert.True(t, karmada.ParseHold(swept.GetAnnotations()[karmada.AnnotationHeld]).Waiting)
+	})
+
+	t.Run("both write the same base however little room there is", func(t *testing.T) {
+		files := map[string]any{}
+		for i := range 600 {
+			files[fmt.Sprint("file-", i)] = fmt.Sprintf("first: %d\nsecond: %[1]d\nthird: %[1]d\n", i)
+		}
+		for crowd := 100 << 10; crowd < 232<<10; crowd += 13 << 10 {
+			p := kt.NewPipeline(t, released)
+			p.Template = kt.Merged(t, p.Template, `metadata: {annotations: {holdfast.dev/retain: "true", crowd: %s}}`, strings.Repeat("x", crowd))
+			p.Template.Object["data"] = files
+			require.NoError(t, p.Bind(t))
+			swept, err := ours.Admit(t, p.Work, p.Work)
+			require.NoError(t, err)
+			again, err := released.Admit(t, swept, swept)
+			require.NoError(t, err)
+			for _, work := range []kt.Object{swept, again} {
+				require.Equal(t, annotationOf(t, p.Work, interpreter.AnnotationBase), annotationOf(t, work, interpreter.AnnotationBase), crowd)
+			}
+			assert.Equal(t, crowd < 210<<10, annotationOf(t, again, interpreter.AnnotationBaseText) != "", "a text beside %d bytes", crowd)
+		}
+	})
+}
+
+func TestTheSweepAddsTheTextToAReleasedWork(t *testing.T) {
+	t.Parallel()
+	api, p := kt.StartKarmada(t), delivered(t, kt.StartRelease(t), "%s, data: {level: info}", optIn)
+	require.Empty(t, annotationOf(t, p.Work, interpreter.AnnotationBaseText))
+	work := api.Create(t, "%s", kt.JSON(t, p.Work))
+	kt.Start(t, webhook.Options{Karmada: api.Config})
+	kt.Eventually(t, func(c *assert.CollectT) {
+		swept := api.Read(t, work)
+		assert.NotEmpty(c, annotationOf(c, swept, interpreter.AnnotationBaseText))
+		assert.Equal(c, annotationOf(c, work, interpreter.AnnotationBase), annotationOf(c, swept, interpreter.AnnotationBase))
+	})
+}
+
+func playUpgrade(t *rapid.T, replicas map[string]*kt.Server) {
+	names := slices.Sorted(maps.Keys(replicas))
+	winner := rapid.SampledFrom([]string{"member", "template"}).Draw(t, "on-conflict")
+	start := map[string]string{}
+	for _, setting := range upgradeSettings {
+		start[setting] = "red"
+	}
+	m := model{template: maps.Clone(start), work: start, base: start, member: maps.Clone(start), templateWins: winner == "template"}
+	p := kt.NewPipeline(t, nil)
+	p.Template = kt.Merged(t, p.Template, `metadata: {annotations: {holdfast.dev/retain: "true", holdfast.dev/on-conflict: %s}}`, winner)
+	for key, value := range dataOf(start) {
+		p.Template = kt.Merged(t, p.Template, "data: {%s: %q}", key, value)
+	}
+	pick := func(t *rapid.T) { p.Server = replicas[rapid.SampledFrom(names).Draw(t, "replica")] }
+	bind := func(t *rapid.T) {
+		pick(t)
+		require.NoError(t, p.Bind(t))
+		m.bind()
+	}
+	execute := func(t *rapid.T, races ...func()) {
+		pick(t)
+		if _, err := p.Execute(t, races...); err != nil {
+			require.NotEmpty(t, races, "only a retry may be refused: %v", err)
+			return
+		}
+		m.execute(upgradeSettings)
+	}
+	bind(t)
+	execute(t)
+
+	t.Repeat(map[string]func(*rapid.T){
+		"change the template": func(t *rapid.T) {
+			p.Template = kt.Merged(t, p.Template, "%s", changeSetting(t, m.template))
+			bind(t)
+		},
+		"pause or resume": func(t *rapid.T) {
+			m.paused = !m.paused
+			p.Template = kt.Merged(t, p.Template, `metadata: {labels: {work.karmada.io/paused: "%t"}}`, m.paused)
+			bind(t)
+		},
+		"admit the stored Work": func(t *rapid.T) {
+			pick(t)
+			work, err := p.Server.Admit(t, p.Work, p.Work)
+			require.NoError(t, err)
+			require.Equal(t, annotationOf(t, p.Work, interpreter.AnnotationBase), annotationOf(t, work, interpreter.AnnotationBase))
+			if p.Server == replicas["released"] || annotationOf(t, p.Work, interpreter.AnnotationBaseText) != "" {
+				require.Equal(t, p.Work, work, "only a missing text is a reason to write")
+			} else {
+				require.NotEmpty(t, annotationOf(t, work, interpreter.AnnotationBaseText))
+			}
+			p.Work = work
+		},
+		"edit the copy": func(t *rapid.T) { p.Edit(t, "%s", changeSetting(t, m.member)) },
+		"execute":       func(t *rapid.T) { execute(t) },
+		"write conflict": func(t *rapid.T) {
+			execute(t, func() {
+				p.Edit(t, "%s", changeSetting(t, m.member))
+				pick(t)
+			})
+		},
+		"": func(t *rapid.T) { require.Equal(t, dataOf(m.member), kt.Data(p.Copy)) },
+	})
+
+	execute(t)
+	// The release writes a conflict without its paths, so the two may differ in that report alone.
+	withoutConflicts := func(o kt.Object) kt.Object {
+		return kt.Merged(t, o, "metadata: {annotations: {%s: null}}", interpreter.AnnotationConflicts)
+	}
+	for _, name := range names {
+		p.Server = replicas[name]
+		before := p.Copy
+		_, err := p.Execute(t)
+		require.NoError(t, err)
+		require.Equal(t, withoutConflicts(before), withoutConflicts(p.Copy), "%s must leave the other's copy as it is", name)
+	}
+	for _, name := range rapid.Permutation(names).Draw(t, "last replicas") {
+		p.Server = replicas[name]
+		require.NoError(t, p.Bind(t))
+		_, err := p.Execute(t)
+		require.NoError(t, err)
+		p.RequireSettled(t, 1)
+		require.Equal(t, dataOf(m.member), kt.Data(p.Copy))
+	}
+}
