@@ -122,7 +122,7 @@ func TestHostileFilesAreRefusedOrMergedInBoundedMemory(t *testing.T) {
 			t.Logf("%s: %d MiB, refused: %v", name, allocated/mebibyte, err != nil)
 			assert.LessOrEqual(t, int(allocated/mebibyte), maxAllocated/mebibyte, "MiB for %s", name)
 			if err == nil {
-				assert.True(t, strings.Contains(result.Text, "mine"), "%s: the member's edit is lost", name)
+				assert.Equal(t, 1, strings.Count(result.Text, "mine"), "%s: the member's edit stands once", name)
 				assert.True(t, strings.Contains(result.Text, "them") || len(result.Conflicts) > 0, "%s: the template's change is lost", name)
 				assert.Less(t, len(result.Text), 2*len(text), name)
 			}

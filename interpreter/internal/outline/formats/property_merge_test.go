@@ -83,7 +83,7 @@ func TestMergingAgainChangesNothing(t *testing.T) {
 			// The copy has the template as its new base, or still has the old one.
 			for _, base := range []string{theirs, base} {
 				again := mergeCleanly(t, format, base, first.Text, theirs)
-				require.True(t, again.Text == first.Text, "the second merge differs: %s\nthe first had the member %q", again, mine)
+				require.Equal(t, first.Text, again.Text, "the second merge differs: %s\nthe first had the member %q", again, mine)
 			}
 		}
 	})
