@@ -64,10 +64,13 @@ func renderHosts(w *writer, root *part) {
 	}
 }
 
+// csvZone is long enough to keep the cells of 1 MiB of rows under outline.MaxNodes.
+const csvZone = "eu-west-1-production-east"
+
 func renderCSV(w *writer, root *part) {
 	w.line("name,value,zone")
 	for _, p := range root.children {
-		w.line(w.quoted(p, p.key, "", `"`), ",", w.quoted(p, p.value, "", `"`), ",east")
+		w.line(w.quoted(p, p.key, "", `"`), ",", w.quoted(p, p.value, "", `"`), ",", csvZone)
 	}
 }
 

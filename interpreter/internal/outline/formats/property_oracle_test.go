@@ -185,7 +185,7 @@ func decodeCSV(text string) (settings []string, _ error) {
 		return nil, errors.New("the header is not first")
 	}
 	for _, row := range rows[1:] {
-		settings = append(settings, "/"+row[0]+"="+strings.TrimSuffix(row[1]+","+row[2], ",east"))
+		settings = append(settings, "/"+row[0]+"="+strings.TrimSuffix(row[1]+","+row[2], ","+csvZone))
 	}
 	return settings, nil
 }
