@@ -27,6 +27,8 @@ type dialect struct {
 	anonymous bool
 	// fixedElements stay in each list, for a format in which one element alone looks like a setting.
 	fixedElements int
+	// keepsFlow is set if Merge may refuse a side that changes which tables are inline.
+	keepsFlow bool
 }
 
 var (
@@ -38,7 +40,7 @@ var (
 var dialects = map[string]dialect{
 	"json":       {render: renderJSON, decode: decodeJSON, levels: nested},
 	"yaml":       {render: renderYAML, decode: decodeYAML, levels: nested},
-	"toml":       {render: renderTOML, decode: decodeTOML, levels: nested},
+	"toml":       {render: renderTOML, decode: decodeTOML, levels: nested, keepsFlow: true},
 	"xml":        {render: renderXML, decode: decodeXML, levels: nested, fixedElements: 2},
 	"ini":        {render: renderINI, decode: decodeINI, levels: [][]shape{{mapping, mapping, scalar}, {scalar}}},
 	"properties": {render: renderProperties, decode: decodeProperties, levels: flat},

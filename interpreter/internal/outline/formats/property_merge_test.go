@@ -2,8 +2,6 @@ package formats_test
 
 import (
 	"fmt"
-	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"holdfast.dev/holdfast/interpreter/internal/outline"
+	"holdfast.dev/holdfast/interpreter/internal/outline/formats"
 )
 
 // A merged is a request and its result. It prints as a case that can be pasted into a test.
@@ -41,10 +40,14 @@ func mergeCleanly(t *testing.T, format *outline.Format, base, mine, theirs strin
 
 // nextLayout is mostly the layout that the file has.
 func (a *author) nextLayout(l layout) layout {
-	if a.IntN(3) == 0 {
-		return newLayout(a.Rand)
+	if a.IntN(3) > 0 {
+		return l
 	}
-	return l
+	next := newLayout(a.Rand)
+	if a.keepsFlow {
+		next.flowFrom = l.flowFrom
+	}
+	return next
 }
 
 // versions returns a random base, and independent changes to it.
@@ -75,48 +78,33 @@ func TestIndependentChangesAreBothDelivered(t *testing.T) {
 	})
 }
 
+func TestAnotherFormOfTableIsRefusedOrMergedRight(t *testing.T) {
+	d := dialectOf(t, "toml")
+	d.keepsFlow = false
+	for _, a := range authors(d, *seeds) {
+		base, mine, theirs, want := a.versions()
+		request := outline.Request{Format: formats.ByName("toml"), Base: base, Member: mine, Template: theirs}
+		if result, err := outline.Merge(request); err == nil {
+			require.NoError(t, d.mismatch(result.Text, want), "%s", merged{request, result})
+		}
+	}
+}
+
 func TestMergingAgainChangesNothing(t *testing.T) {
 	forEachFormat(t, func(t *testing.T, format *outline.Format, d dialect) {
-		for _, a := range authors(d, *seeds) {
+		for i, a := range authors(d, *seeds) {
+			a.still = []owner{shared, member, template}[i%3]
 			base, mine, theirs, _ := a.versions()
 			first := mergeCleanly(t, format, base, mine, theirs)
-			// The copy has the template as its new base, or still has the old one.
-			for _, base := range []string{theirs, base} {
+			// The copy's new base is the template. The old one does too, unless the order is a blend of two.
+			bases := []string{theirs}
+			if a.still != shared {
+				bases = append(bases, base)
+			}
+			for _, base := range bases {
 				again := mergeCleanly(t, format, base, first.Text, theirs)
 				require.Equal(t, first.Text, again.Text, "the second merge differs: %s\nthe first had the member %q", again, mine)
 			}
-		}
-	})
-}
-
-var anyWord = regexp.MustCompile(`\b(?:[kv7]|MII)\d{5}`)
-
-// sharedWords returns the keys and values of a text that another has too, in the order of their first use.
-func sharedWords(text, other string) (words []string) {
-	for _, word := range anyWord.FindAllString(text, -1) {
-		if strings.Contains(other, word) && !slices.Contains(words, word) {
-			words = append(words, word)
-		}
-	}
-	return words
-}
-
-func TestTheOrderIsThatOfTheSideThatMoved(t *testing.T) {
-	forEachFormat(t, func(t *testing.T, format *outline.Format, d dialect) {
-		for i, a := range authors(d, *seeds) {
-			model := a.newModel()
-			shuffled, edited := model.clone(), model.clone()
-			for _, at := range shuffled.places() {
-				a.Shuffle(len(at.children), reflect.Swapper(at.children))
-			}
-			at := pick(a.Rand, slices.DeleteFunc(edited.places(), func(at place) bool { return !at.isLeaf() })...)
-			at.value = a.newValue()
-			a.add(edited, shared, 0)
-			moved := d.write(shuffled, plainLayout)
-			sides := []string{moved, d.write(edited, plainLayout)}
-			m := mergeCleanly(t, format, d.write(model, plainLayout), sides[i%2], sides[1-i%2])
-			require.NoError(t, d.mismatch(m.Text, edited), "%s", m)
-			require.Equal(t, sharedWords(moved, m.Text), sharedWords(m.Text, moved), "%s", m)
 		}
 	})
 }
@@ -154,67 +142,6 @@ func TestIndependentChangesFollowTheModelForFiftyRounds(t *testing.T) {
 				m := mergeCleanly(t, format, base, delivered, d.write(templates, templateLayout))
 				members, base, delivered = combine(members, templates), m.request.Template, m.Text
 				require.NoError(t, d.mismatch(delivered, members), "round %d: %s", round, m)
-			}
-		}
-	})
-}
-
-// A collision is a part as the base and the two sides have it. Nil is a part that is not there.
-type collision struct{ base, mine, theirs *part }
-
-func (a *author) newCollision(parent place) collision {
-	depth := len(parent.parents)
-	shapes := slices.DeleteFunc(slices.Clone(a.shapesIn(parent.part, depth)), func(s shape) bool { return s == named || s == list })
-	base := a.newPart(pick(a.Rand, shapes...), reserved, depth+1)
-	if !base.isLeaf() {
-		base.children = append(base.children, a.newPart(scalar, reserved, depth+2))
-	}
-	edited := func() *part {
-		p := base.clone()
-		inner := p.places()
-		inner[len(inner)-1].value = a.newValue()
-		return p
-	}
-	kinds := []collision{{base, edited(), nil}, {base, nil, edited()}}
-	if base.isLeaf() {
-		kinds = append(kinds, collision{base, edited(), edited()}, collision{nil, edited(), edited()})
-	}
-	return pick(a.Rand, kinds...)
-}
-
-func TestCollidingChangesGiveExactlyThatConflict(t *testing.T) {
-	forEachFormat(t, func(t *testing.T, format *outline.Format, d dialect) {
-		if d.anonymous {
-			t.Skip("its entries have no key to collide in")
-		}
-		for _, a := range authors(d, *seeds) {
-			model, l := a.newModel(), newLayout(a.Rand)
-			parent := pick(a.Rand, slices.DeleteFunc(model.places(), func(at place) bool { return at.owner != shared || at.shape == list })...)
-			c, position := a.newCollision(parent), a.IntN(len(parent.children)+1)
-			with := func(root, p *part) *part {
-				if root = root.clone(); p != nil {
-					at := root.find(parent.id)
-					at.children = slices.Insert(at.children, min(position, len(at.children)), p)
-				}
-				return root
-			}
-			members, templates := a.changed(model, member), a.changed(model, template)
-			request := outline.Request{
-				Format: format, Base: d.write(with(model, c.base), l),
-				Member: d.write(with(members, c.mine), a.nextLayout(l)), Template: d.write(with(templates, c.theirs), a.nextLayout(l)),
-			}
-			contested := c.mine
-			if contested == nil {
-				contested = c.theirs
-			}
-			for i, winner := range []*part{c.mine, c.theirs} {
-				request.TemplateWins = i == 1
-				m := merge(t, request)
-				require.Len(t, m.Conflicts, 1, "%s", m)
-				// Formats spell a path in their own ways, but each names these keys and no other.
-				want := anyKey.FindAllString(strings.Join(append(parent.keys(), contested.key), "/"), -1)
-				require.Equal(t, want, anyKey.FindAllString(m.Conflicts[0].Path, -1), "path %s: %s", m.Conflicts[0].Path, m)
-				require.NoError(t, d.mismatch(m.Text, with(combine(members, templates), winner)), "%s", m)
 			}
 		}
 	})

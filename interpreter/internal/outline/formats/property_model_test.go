@@ -115,7 +115,36 @@ func combine(mine, theirs *part) *part {
 			result.children = slices.Insert(result.children, min(i, len(result.children)), child.clone())
 		}
 	}
+	if result.mover() == template {
+		result.takeOrder(theirs)
+	}
 	return &result
+}
+
+// mover returns the one side that may reorder a list, since two new orders are a conflict. Both may reorder a mapping.
+func (p *part) mover() owner {
+	switch {
+	case p.shape != named && p.shape != list:
+		return shared
+	case p.owner != shared:
+		return p.owner
+	default:
+		return []owner{member, template}[p.id%2]
+	}
+}
+
+// takeOrder gives the children that another version has too that version's order.
+func (p *part) takeOrder(other *part) {
+	position := func(child *part) int {
+		return slices.IndexFunc(other.children, func(q *part) bool { return q.id == child.id })
+	}
+	common := slices.DeleteFunc(slices.Clone(p.children), func(child *part) bool { return position(child) < 0 })
+	slices.SortFunc(common, func(a, b *part) int { return position(a) - position(b) })
+	for i, child := range p.children {
+		if position(child) >= 0 {
+			p.children[i], common = common[0], common[1:]
+		}
+	}
 }
 
 // An author makes models that fit a dialect, and changes them.
@@ -124,6 +153,8 @@ type author struct {
 	dialect
 	// width is the most children that a new part gets.
 	width, lastID int
+	// still is a side that moves nothing, if any.
+	still owner
 }
 
 func newAuthor(d dialect, seed, width int) *author {
@@ -205,17 +236,21 @@ func (a *author) insert(parent, child *part) {
 // change makes one edit, addition, deletion, move or sort that a side may make alone.
 func (a *author) change(root *part, by owner) {
 	at := pick(a.Rand, slices.DeleteFunc(root.places(), func(at place) bool { return at.owner != by && at.owner != shared })...)
+	mayReorder := func(at place) bool { return by != a.still && (at.mover() == shared || at.mover() == by) }
 	switch n := a.IntN(6); {
 	case at.owner == by && n < 2:
 		at.remove()
 	case at.isLeaf():
 		at.value = a.newValue()
-	case n == 2 && len(at.children) > 0:
+	case n == 2 && len(at.children) > 0 && mayReorder(at):
 		moved := pick(a.Rand, at.children...)
 		place{moved, []*part{at.part}}.remove()
 		a.insert(at.part, moved)
 	case n == 3:
 		for _, inner := range at.places() {
+			if !mayReorder(inner) {
+				continue
+			}
 			slices.SortFunc(inner.children, func(p, q *part) int { return strings.Compare(p.key+p.value, q.key+q.value) })
 		}
 	default:

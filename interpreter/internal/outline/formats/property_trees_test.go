@@ -127,7 +127,7 @@ func renderTOML(w *writer, root *part) {
 		indent := strings.Repeat(w.choose(root, "indent", "", "", w.indent), depth)
 		var tables []*part
 		for _, child := range w.fields(p) {
-			inline := len(child.children) == 0 || depth+1 >= w.flowFrom
+			inline := child.isLeaf() || depth+1 >= w.flowFrom
 			if !inline && child.shape != list {
 				tables = append(tables, child)
 				continue
