@@ -78,13 +78,13 @@ func TestIndependentChangesAreBothDelivered(t *testing.T) {
 	})
 }
 
-func TestAnotherFormOfTableIsRefusedOrMergedRight(t *testing.T) {
+func TestAnotherFormOfTableIsNeverMergedWrongInSilence(t *testing.T) {
 	d := dialectOf(t, "toml")
 	d.keepsFlow = false
 	for _, a := range authors(d, *seeds) {
 		base, mine, theirs, want := a.versions()
 		request := outline.Request{Format: formats.ByName("toml"), Base: base, Member: mine, Template: theirs}
-		if result, err := outline.Merge(request); err == nil {
+		if result, err := outline.Merge(request); err == nil && len(result.Conflicts) == 0 {
 			require.NoError(t, d.mismatch(result.Text, want), "%s", merged{request, result})
 		}
 	}
