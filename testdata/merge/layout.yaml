@@ -142,3 +142,27 @@
   template: "a: 2\n\nb: 1\n"
   member: "a: 1\n\nb: {{ .b }}\n"
   want: "a: 2\n\nb: {{ .b }}\n"
+- name: both-add-an-attribute
+  key: "a.xml"
+  base: "<a/>"
+  template: "<a z=\"3\"/>"
+  member: "<a y=\"2\"/>"
+  want: "<a z=\"3\" y=\"2\"/>"
+- name: inline-table-becomes-a-section
+  key: "a.toml"
+  base: "x={k=1}\ny=1\n"
+  template: "y = 1\n\n[x]\nk = 1\n"
+  member: "x={k=1}\ny=2\nz=1\n"
+  want: "y = 2\nz=1\n\n[x]\nk = 1\n"
+- name: one-line-of-nginx
+  key: "config"
+  base: "server { listen 80; root /a; }"
+  template: "server { listen 80; root /b; }"
+  member: "server { listen 81; root /a; }"
+  want: "server { listen 81; root /b; }"
+- name: comment-on-a-deleted-entry
+  key: "a.yaml"
+  base: "a: 1\nb: 1\n"
+  template: "# about a\na: 1\nb: 1\n"
+  member: "b: 1\n"
+  want: "b: 1\n"

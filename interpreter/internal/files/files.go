@@ -126,6 +126,9 @@ func (r Request) mergeLines() (Result, error) {
 	if !ok {
 		return Result{}, errors.New("two of its lines have the same fingerprint")
 	}
+	if err := lines.Check(r.BaseLines, []byte(r.Member), []byte(r.Template), merged.Text); err != nil {
+		return Result{}, err
+	}
 	return Result{
 		Format: ByLine,
 		Result: outline.Result{Text: string(merged.Text), Conflicts: inLines(merged.Conflicts), Standing: inLines(merged.Standing)},

@@ -21,7 +21,7 @@ func unpaired(items []item, partner func(i int) int32) map[spot][]int {
 		}
 		switch p := partner(i); {
 		case p < 0:
-			spots[at] = append(spots[at], i)
+			spots[at], items[i].after = append(spots[at], i), at.after
 		case at.comment:
 			afterAny = p
 		default:
@@ -68,6 +68,40 @@ func (s *siblings) pairByPlace() {
 			})
 			s.pairRun(side, gone, run)
 		}
+		s.pairRenamed(side, removed[side])
+	}
+}
+
+// pairRenamed pairs a setting with one of the same content that has taken its place under another name.
+func (s *siblings) pairRenamed(side side, removed map[spot][]int) {
+	type key struct {
+		after   int32
+		content uint64
+	}
+	keyOf := func(after int32, n *Node) key {
+		nameless := Node{Kind: n.Kind, ID: n.ID, Value: n.Value, Children: n.Children}
+		return key{after, nameless.Sum()}
+	}
+	gone := map[key]int{}
+	for at, run := range removed {
+		if old := &s.items[base][run[0]]; !at.comment && !old.repeats && !s.claimed[side][run[0]] {
+			k := keyOf(at.after, old.node)
+			if _, taken := gone[k]; taken {
+				gone[k] = -1
+			} else {
+				gone[k] = run[0]
+			}
+		}
+	}
+	for i := 0; len(gone) > 0 && i < len(s.items[side]); i++ {
+		it := &s.items[side][i]
+		if !it.isFree() || it.repeats || it.node.Kind == Comment {
+			continue
+		}
+		if old, found := gone[keyOf(it.after, it.node)]; found && old >= 0 && !s.claimed[side][old] {
+			s.link(side, i, old)
+			it.guessed = true
+		}
 	}
 }
 
@@ -110,7 +144,7 @@ func (s *siblings) dropBadGuesses() {
 					}
 				}
 			}
-			if !isPlausible(&s.items[base][it.partner], it, others[it.partner]) {
+			if !isPlausible(&s.items[base][it.partner], it, others[it.partner], len(s.items[base]) == 1) {
 				it.partner, it.guessed = -1, false
 			}
 		}
@@ -118,19 +152,34 @@ func (s *siblings) dropBadGuesses() {
 }
 
 // isPlausible reports whether it is old in a new form. Other is the other side's, or nil.
-func isPlausible(old, it, other *item) bool {
+func isPlausible(old, it, other *item, wasAlone bool) bool {
 	switch renamed := it.id != old.id && !it.anonymous && !old.anonymous; {
 	case old.node.Kind == Comment:
 		return true
+	case it.node.Name != old.node.Name:
+		return isRename(old.node, it.node, other)
 	case other == nil:
 		return likeness(old.node, it.node) > 0.5
 	case other.guessed || !renamed:
 		return true
 	case !old.node.isParent():
 		return false
-	case it.weak || agree(old.node, other.node):
+	case it.weak || wasAlone || agree(old.node, other.node):
 		return likeness(old.node, it.node) >= 0.5
 	default:
 		return likeness(old.node, it.node) > 0.5
+	}
+}
+
+// isRename reports whether a new name for the same content clashes with what the other side did. Both
+// names would otherwise stand in the result. Many leaves have the same value, so theirs must be alike.
+func isRename(old, n *Node, other *item) bool {
+	switch {
+	case other != nil && agree(old, other.node):
+		return false
+	case old.isParent():
+		return len(features(old)) > 1
+	default:
+		return other != nil && textLikeness(old.Name, n.Name) > 0.5
 	}
 }

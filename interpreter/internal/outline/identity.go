@@ -15,6 +15,8 @@ type item struct {
 	key uint64
 	// partner is the position of the base's item that this one stands for, or -1.
 	partner int32
+	// after is, for an item without a partner, the base's position of the last one above it that has.
+	after int32
 
 	repeats bool
 	// anonymous is set for a repeating node without an id, and weak for an id that is only probably one.

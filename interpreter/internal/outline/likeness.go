@@ -23,15 +23,7 @@ func likeness(old, n *Node) float64 {
 		return 0
 	}
 	if !old.isParent() {
-		a, b := old.ID+plain(old.Value), n.ID+plain(n.Value)
-		head, tail := 0, 0
-		for head < min(len(a), len(b)) && a[head] == b[head] {
-			head++
-		}
-		for head+tail < min(len(a), len(b)) && a[len(a)-1-tail] == b[len(b)-1-tail] {
-			tail++
-		}
-		return float64(head+tail) / float64(max(len(a), len(b), 1))
+		return textLikeness(old.ID+plain(old.Value), n.ID+plain(n.Value))
 	}
 	before, after, shared := features(old), features(n), 0
 	for feature := range before {
@@ -40,6 +32,18 @@ func likeness(old, n *Node) float64 {
 		}
 	}
 	return float64(shared) / float64(max(len(before), 1))
+}
+
+// textLikeness returns the share of two texts that is their common start and end.
+func textLikeness(a, b string) float64 {
+	head, tail := 0, 0
+	for head < min(len(a), len(b)) && a[head] == b[head] {
+		head++
+	}
+	for head+tail < min(len(a), len(b)) && a[len(a)-1-tail] == b[len(b)-1-tail] {
+		tail++
+	}
+	return float64(head+tail) / float64(max(len(a), len(b), 1))
 }
 
 // pairByLikeness pairs parents that no name tells apart. A pair has values that no sibling of either

@@ -122,7 +122,7 @@ func (r *bracesReader) block(n, parent *outline.Node, words []word, brace, depth
 		n.Foot += r.cut(end + 1)
 	}
 	if n.Name == "server" && len(words) == 1 && r.semicolons {
-		n.Repeats, n.ID = true, serverID(n, parent)
+		n.Repeats, n.Renames, n.ID = true, true, serverID(n, parent)
 	}
 	return nil
 }

@@ -1,13 +1,14 @@
 package formats
 
 import (
+	"errors"
 	"strconv"
 	"strings"
 
 	"holdfast.dev/holdfast/interpreter/internal/outline"
 )
 
-var csvFormat = &outline.Format{Name: "csv", Read: readCSV}
+var csvFormat = &outline.Format{Name: "csv", Read: readCSV, Refuse: refuseRowsOfOtherColumns}
 
 // A csvReader cuts a table. A row goes by its first cell, and a cell by its column.
 type csvReader struct {
@@ -78,8 +79,8 @@ func (r *csvReader) row(start int) (*outline.Node, error) {
 		row.Kind, row.Style, row.Repeats, row.Children = outline.Leaf, outline.Lines, false, nil
 		return row, nil
 	}
-	if len(row.Children) != len(r.columns) {
-		return nil, r.fail(start, "the row has another number of cells than the first")
+	if len(row.Children) > len(r.columns) {
+		return nil, r.fail(start, "the row has more cells than the first")
 	}
 	for i, cell := range row.Children {
 		cell.Name = r.columns[i]
@@ -116,6 +117,31 @@ func (r *csvReader) nameColumns(cells []*outline.Node) (header bool) {
 		r.columns[i] = strconv.Itoa(i + 1)
 	}
 	return header
+}
+
+// refuseRowsOfOtherColumns keeps one side's new row out of a table whose columns the other has changed.
+func refuseRowsOfOtherColumns(base, member, template *outline.Node) error {
+	columnsAndRows := func(table *outline.Node) (columns string, rows map[string]bool) {
+		rows = map[string]bool{}
+		for _, row := range table.Children {
+			if columns == "" && row.Kind != outline.Comment {
+				columns = row.Value + strconv.Itoa(len(row.Children))
+			}
+			rows[row.ID] = true
+		}
+		return columns, rows
+	}
+	before, old := columnsAndRows(base)
+	for _, sides := range [][2]*outline.Node{{member, template}, {template, member}} {
+		changed, _ := columnsAndRows(sides[0])
+		own, rows := columnsAndRows(sides[1])
+		for id := range rows {
+			if changed != before && changed != own && !old[id] {
+				return errors.New("one side changed the columns, and the other added a row")
+			}
+		}
+	}
+	return nil
 }
 
 // separatorOf returns the separator that a line has most of, outside quotes.

@@ -172,13 +172,15 @@ func (g glance) hasOnlyAssignments() bool {
 	return true
 }
 
-// isTable reports whether all lines have the same number of separators, and no space after them as prose has.
+// isTable reports whether all lines have separators, as many as the first or in a wide table at least
+// two, and no space after them as prose has.
 func (g glance) isTable() bool {
 	separator := string(separatorOf(g.lines[0]))
 	count := strings.Count(g.lines[0], separator)
 	return count > 0 && g.every(func(line string) bool {
-		return strings.Contains(line, `"`) && strings.Count(line, separator) >= count ||
-			strings.Count(line, separator) == count && !strings.Contains(line, separator+" ")
+		own := strings.Count(line, separator)
+		return strings.Contains(line, `"`) && own >= count ||
+			min(count, 2) <= own && own <= count && !strings.Contains(line, separator+" ")
 	}) && !strings.ContainsAny(g.lines[0], "*(=") && (separator != "\t" || !strings.Contains(g.lines[0], " "))
 }
 

@@ -97,8 +97,12 @@ func guessByContent(key string, versions []string) []string {
 		if len(g.lines) == 0 {
 			continue
 		}
-		telling = telling || g.multiline || strings.IndexByte("{[<", g.lines[0][0]) >= 0
+		telling = telling || g.multiline || strings.IndexByte("{[<", g.lines[0][0]) >= 0 || strings.HasSuffix(strings.TrimSuffix(strings.TrimSuffix(g.lines[0], "}"), " "), ";") ||
+			strings.HasSuffix(g.lines[0], "} }") || strings.HasSuffix(g.lines[0], ";}}")
 		if own := g.formats(key); seen {
+			if len(own) > 0 && own[0] == "ini" { // It has comments after values, which a properties file cannot have.
+				own, names = names, own
+			}
 			names = slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(own, name) })
 		} else {
 			names, seen = own, true

@@ -55,7 +55,7 @@ func isKeyType(text string) bool {
 	return false
 }
 
-// entryID tells a known host by its name and type of key, an authorized key by the key, and a line of
+// entryID tells a known host by its first name and type of key, an authorized key by the key, and a line of
 // htpasswd by the user. Any other entry has no ID.
 func entryID(words []word) string {
 	for i, w := range words[:len(words)-1] {
@@ -63,7 +63,8 @@ func entryID(words []word) string {
 			continue
 		}
 		if first := words[0].text; i == 1 && (first[0] == '|' || !hasKeyOptions(first)) {
-			return first + " " + w.text
+			host, _, _ := strings.Cut(first, ",")
+			return host + " " + w.text
 		}
 		return strings.TrimSpace(markedHosts(words[:i]) + " " + words[i+1].text)
 	}

@@ -52,7 +52,7 @@ func readSections(text string) (*outline.Node, error) {
 	for _, section := range root.Children {
 		markRepeats(section)
 		if section.Kind == outline.Map && section.Head[0] == '[' && section.Repeats {
-			section.ID = pluginID(section)
+			section.ID, section.Renames = pluginID(section), true
 		}
 	}
 	return root, nil

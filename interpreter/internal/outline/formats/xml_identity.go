@@ -23,6 +23,7 @@ func identifyElements(parent string, content *outline.Node) {
 		}
 		listed := isPlural(parent, n.Name) || isListedTag(n.Name)
 		n.ID = elementID(n, listed)
+		n.Renames = n.Name == "Connector" // Its port is all that names it.
 		n.Repeats = listed || n.ID != "" || content.Kind == outline.Sequence
 		if earlier := first[n.Name]; earlier != nil {
 			earlier.Repeats, n.Repeats = true, true
