@@ -68,7 +68,7 @@ func elementID(n *outline.Node, listed bool) string {
 		if rank < 0 && len(name) > len(n.Name) && strings.EqualFold(name[:len(n.Name)], n.Name) && strings.EqualFold(strings.TrimLeft(name[len(n.Name):], "-_"), "name") {
 			rank = xmlOwnName
 		}
-		if rank < 0 || rank >= best || rank > xmlOwnName && !listed {
+		if field.Kind == outline.Comment || rank < 0 || rank >= best || rank > xmlOwnName && !listed {
 			continue
 		}
 		if value := fieldValue(field); value != "" {
