@@ -21,7 +21,7 @@ func TestAMemberKeepsItsLineAndReceivesTheRest(t *testing.T) {
 	s.patch(hub, app, `data: {app.yaml: "level: warn\npool: 30\n"}`)
 	s.gets(member2, app, data{"app.yaml": "level: debug\npool: 30\n"})
 	s.gets(member1, app, data{"app.yaml": "level: warn\npool: 30\n"})
-	s.sees("EditConflict", "line 1 of the template")
+	s.sees("EditConflict", "app.yaml:/level, at line 1 of the template")
 }
 
 func TestASecretKeepsItsEdits(t *testing.T) {

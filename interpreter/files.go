@@ -132,6 +132,8 @@ func (m *merger) stillStanding(p pair) (Conflict, bool) {
 		return conflict, !merged.Agreed
 	case merged.Format == files.ByLine && conflict.Paths != "": // The member's file does not parse just now.
 		return conflict, true
+	case merged.Format != files.ByLine && conflict.Paths == "":
+		return conflict, merged.Standing != nil // A replica that knows no paths would remove them again.
 	default:
 		return conflictIn(p.key, merged.Standing), merged.Standing != nil
 	}

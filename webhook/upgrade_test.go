@@ -170,16 +170,15 @@ func playUpgrade(t *rapid.T, replicas map[string]*kt.Server) {
 	})
 
 	execute(t)
-	// The release writes a conflict without its paths, so the two may differ in that report alone.
-	withoutConflicts := func(o kt.Object) kt.Object {
-		return kt.Merged(t, o, "metadata: {annotations: {%s: null}}", interpreter.AnnotationConflicts)
-	}
+	p.Server = replicas["released"] // It takes the paths out of a conflict, once.
+	_, err := p.Execute(t)
+	require.NoError(t, err)
 	for _, name := range names {
 		p.Server = replicas[name]
 		before := p.Copy
 		_, err := p.Execute(t)
 		require.NoError(t, err)
-		require.Equal(t, withoutConflicts(before), withoutConflicts(p.Copy), "%s must leave the other's copy as it is", name)
+		require.Equal(t, before, p.Copy, "%s must leave the other's copy as it is", name)
 	}
 	for _, name := range rapid.Permutation(names).Draw(t, "last replicas") {
 		p.Server = replicas[name]

@@ -203,3 +203,11 @@
   member: "debug: 2\n"
   want: "tls: 1\ndebug: 2\n"
   conflicts: "/debug"
+- name: table-that-wins-against-its-deletion-is-whole
+  key: "a.toml"
+  base: "[a]\nx = 1\n[a.b]\ny = 1\n[c]\nz = 1\n"
+  template: "[c]\nz = 2\n"
+  member: "[a]\nx = 2\n[a.b]\ny = 1\n[c]\nz = 1\n"
+  want: "[a]\nx = 2\n[a.b]\ny = 1\n[c]\nz = 2\n"
+  conflicts: "/a"
+  ifTemplateWins: "[c]\nz = 2\n"

@@ -1,9 +1,6 @@
 package outline
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // An entry is one setting in all three versions, and what becomes of it.
 type entry struct {
@@ -173,10 +170,8 @@ func (m *merger) combine(e *entry) bool {
 		m.conflicts, m.standing = m.conflicts[:conflicts], m.standing[:standing]
 		return false
 	}
-	for _, conflict := range m.conflicts[conflicts:] {
-		if conflict.entry.siblings == s {
-			s.keepCommentsAbove(conflict.entry)
-		}
+	for _, kept := range m.keepWhole(s, m.conflicts[conflicts:]) {
+		s.keepCommentsAbove(kept)
 	}
 	s.dropStrayComments()
 	e.fate, e.children = combined, m.order(s)
@@ -184,33 +179,6 @@ func (m *merger) combine(e *entry) bool {
 		child.position = int32(i)
 	}
 	return true
-}
-
-// keepCommentsAbove gives an entry that won against its deletion the comments that went with it.
-func (s *siblings) keepCommentsAbove(e *entry) {
-	if e.fate == dropped || e.nodes[e.from.other()] != nil {
-		return
-	}
-	for _, above := range slices.Backward(s.items[e.from][:e.at[e.from]]) {
-		if above.node.Kind != Comment || above.entry.nodes[e.from.other()] != nil {
-			return
-		}
-		above.entry.take(e.from)
-	}
-}
-
-// dropStrayComments leaves out what the template says of an entry that the member has deleted. It
-// would seem to describe the next one.
-func (s *siblings) dropStrayComments() {
-	stray := false
-	for _, it := range slices.Backward(s.items[template]) {
-		if e := it.entry; it.node.Kind != Comment {
-			stray = e.fate == dropped
-		} else if stray = stray && e.nodes[member] == nil; stray {
-			e.fate = dropped
-		}
-		stray = stray && strings.Count(it.node.Gap, "\n") <= 1
-	}
 }
 
 // mergeEmbedded merges a value that is a file of its own, and reports whether it could.

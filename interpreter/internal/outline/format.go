@@ -35,6 +35,9 @@ type Format struct {
 	Embedded func(leaf *Node) (file string, ok bool)
 	// Embed returns such a leaf with another file in it, or nil if it cannot hold that.
 	Embed func(leaf *Node, file string) *Node
+	// Enclosing returns the name of the section that the named one is a part of although it stands
+	// beside it, or "".
+	Enclosing func(name string) string
 	// Refuse says why the settings of three outlines cannot be decided one by one, or returns nil.
 	Refuse func(base, member, template *Node) error
 }

@@ -148,8 +148,25 @@ func (f *frame) isLikeHost(s side, forFirst bool) bool {
 	return own.style == hosts.style && (own.breaks == hosts.breaks || own.style == Lines && !forFirst)
 }
 
-// gap returns the space before a child: its own, if it has one for such a place, or else the usual one.
+// gap returns the space before a child.
 func (f *frame) gap(child *entry, isFirst bool) string {
+	own, gap := child.nodes[child.from], f.likelyGap(child, isFirst)
+	switch {
+	case isFirst && f.entry.siblings == nil && own.start == 0 && child.nodes[child.from.other()] == nil:
+		return "" // An XML declaration is valid nowhere else.
+	case own.Kind == Comment && !strings.Contains(gap, "\n") && strings.Contains(own.Gap, "\n") && (!isFirst || f.node().Style != Lines):
+		return "\n" + f.inner
+	case own.Kind == Comment && gap == "" && f.node().Style != Lines:
+		return " "
+	case f.node().Style == Words && (gap == "") != (own.Gap == ""): // Space between words is no mere layout.
+		return own.Gap
+	default:
+		return gap
+	}
+}
+
+// likelyGap returns a child's own gap, if it has one for such a place, or else the usual one.
+func (f *frame) likelyGap(child *entry, isFirst bool) string {
 	var gaps [3]string
 	var has [3]bool
 	for s, n := range child.nodes {
@@ -173,9 +190,7 @@ func (f *frame) gap(child *entry, isFirst bool) string {
 	}
 	for _, s := range []side{f.host, f.host.other()} {
 		if n := f.entry.nodes[s]; n != nil && len(n.Children) > 1 && f.isLikeHost(s, false) {
-			if usual := f.usualGap(n.Children[1].Gap); usual != "" || n.Style != Words || child.node().Last {
-				return usual
-			}
+			return f.usualGap(n.Children[1].Gap)
 		}
 	}
 	if f.node().Style == Lines || f.layouts[f.host].breaks {

@@ -110,7 +110,7 @@ func (w *writer) combined(e *entry, outer *frame) {
 
 	for i, child := range e.children {
 		gap := f.gap(child, i == 0)
-		if gap == "" && w.inComment || i > 0 && child.isComment() && !strings.Contains(gap, "\n") && strings.Contains(child.nodes[child.from].Gap, "\n") {
+		if gap == "" && w.inComment {
 			gap = "\n" + f.inner
 		}
 		w.put(gap, f.inner)

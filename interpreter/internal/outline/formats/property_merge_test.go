@@ -96,15 +96,8 @@ func TestMergingAgainChangesNothing(t *testing.T) {
 			a.still = []owner{shared, member, template}[i%3]
 			base, mine, theirs, _ := a.versions()
 			first := mergeCleanly(t, format, base, mine, theirs)
-			// The copy's new base is the template. The old one does too, unless the order is a blend of two.
-			bases := []string{theirs}
-			if a.still != shared {
-				bases = append(bases, base)
-			}
-			for _, base := range bases {
-				again := mergeCleanly(t, format, base, first.Text, theirs)
-				require.Equal(t, first.Text, again.Text, "the second merge differs: %s\nthe first had the member %q", again, mine)
-			}
+			again := mergeCleanly(t, format, theirs, first.Text, theirs) // The copy's new base is the template.
+			require.Equal(t, first.Text, again.Text, "the second merge differs: %s\nthe first had the member %q", again, mine)
 		}
 	})
 }

@@ -94,7 +94,7 @@ func TestStatementReadersRefuse(t *testing.T) {
 		{"sections", "mode http\n"},
 		{"directives", "<Directory />\n"},
 		{"records", "a {\n}\n"},
-		{"csv", "a,b\nc\n"},
+		{"csv", "a,b\nc,d,e\n"},
 		{"csv", "a,\"b\n"},
 		{"pem", "-----BEGIN X-----\nAA\n"},
 		{"pem", "words\n"},

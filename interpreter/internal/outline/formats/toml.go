@@ -11,7 +11,7 @@ import (
 
 // tomlFormat reads TOML. A table is named by its whole key and stands beside the tables above it, so
 // that it is the same wherever it is written. Only an item of an array of tables holds its sub-tables.
-var tomlFormat = &outline.Format{Name: "toml", Read: readTOML, Refuse: refuseTOML}
+var tomlFormat = &outline.Format{Name: "toml", Read: readTOML, Enclosing: enclosingTable, Refuse: refuseTOML}
 
 // A tomlReader cuts a text, whose syntax the library then checks.
 type tomlReader struct {

@@ -29,7 +29,7 @@ func properties(y *yaml.Node) (text string) {
 
 func (r *yamlReader) pastProperties(y *yaml.Node, i int) int {
 	for range strings.Count(properties(y), " ") {
-		for i = r.skipSpace(i); !r.isSpace(i) && (y.Kind != yaml.ScalarNode || y.Value != "" || !strings.Contains(",]}", r.text[i:i+1])); {
+		for i = r.skipSpace(i); !r.isSpace(i) && (y.Kind != yaml.ScalarNode || y.Value != "" || strings.IndexByte(",]}", r.text[i]) < 0); {
 			i++
 		}
 	}
