@@ -84,6 +84,9 @@ func (l *locator) locate(n *Node, depth int) {
 }
 
 func (l *locator) pass(piece string) {
+	if piece == "" {
+		return
+	}
 	if end := l.offset + len(piece); end <= len(l.text) && l.text[l.offset:end] == piece {
 		l.offset = end
 	} else if l.err == nil {

@@ -154,15 +154,21 @@ func (f *frame) gap(child *entry, isFirst bool) string {
 	switch {
 	case isFirst && f.entry.siblings == nil && own.start == 0 && child.nodes[child.from.other()] == nil:
 		return "" // An XML declaration is valid nowhere else.
-	case own.Kind == Comment && !strings.Contains(gap, "\n") && strings.Contains(own.Gap, "\n") && (!isFirst || f.node().Style != Lines):
+	case own.Kind == Comment && !strings.Contains(gap, "\n") && strings.Contains(own.Gap, "\n") && (!isFirst || !f.opensInline()):
 		return "\n" + f.inner
-	case own.Kind == Comment && gap == "" && f.node().Style != Lines:
+	case own.Kind == Comment && gap == "" && !f.opensInline():
 		return " "
 	case f.node().Style == Words && (gap == "") != (own.Gap == ""): // Space between words is no mere layout.
 		return own.Gap
 	default:
 		return gap
 	}
+}
+
+// opensInline reports whether the first child belongs on the entry's own line, as after YAML's dash.
+func (f *frame) opensInline() bool {
+	head := f.node().Head
+	return f.node().Style == Lines && (head == "" || f.entry.siblings == nil || strings.HasSuffix(head, " "))
 }
 
 // likelyGap returns a child's own gap, if it has one for such a place, or else the usual one.

@@ -74,6 +74,9 @@ func (r *csvReader) row(start int) (*outline.Node, error) {
 		}
 		cell.Comma = r.cut(r.at + 1)
 	}
+	if r.full() {
+		return nil, outline.ErrTooComplex
+	}
 	if r.columns == nil && r.nameColumns(row.Children) {
 		row.Name, row.Value, row.Text = "header", strings.Join(r.columns, "\n"), r.text[start:r.at]
 		row.Kind, row.Style, row.Repeats, row.Children = outline.Leaf, outline.Lines, false, nil

@@ -21,14 +21,14 @@ type jsonReader struct {
 func readJSON(text string) (*outline.Node, error) {
 	r := jsonReader{cursor: cursor{text: text}, plain: []byte(text)}
 	root, top := r.node(outline.Map), r.node(outline.Leaf)
-	r.comments(root)
-	top.Gap = r.cut(r.skip(r.at, whitespace))
+	top.Gap = r.cut(r.comments())
 	if err := r.value(top, r.at, 0); err != nil {
 		return nil, err
 	}
 	top.Remark = r.remark()
-	root.Children = append(root.Children, top)
-	r.comments(root)
+	r.stack = append(r.stack, top)
+	r.comments()
+	r.adopt(root, 0)
 	root.Foot = r.cut(len(text))
 	if !jsontext.Value(r.plain).IsValid(jsontext.AllowDuplicateNames(true)) {
 		return nil, errors.New("it is no valid JSON")
@@ -64,14 +64,14 @@ func (r *jsonReader) value(n *outline.Node, start, depth int) error {
 
 func (r *jsonReader) collection(n *outline.Node, start int, closer string, depth int) error {
 	n.Style, n.Head, n.Note = outline.Commas, r.cut(start+1), r.remark()
-	for comma := -1; ; {
-		r.comments(n)
-		start := r.skip(r.at, whitespace)
+	for comma, from := -1, len(r.stack); ; {
+		start := r.comments()
 		if r.has(start, closer) {
 			if comma >= 0 {
 				r.plain[comma] = ' '
 			}
 			n.Foot = r.cut(start + 1)
+			r.adopt(n, from)
 			return nil
 		}
 		child := r.node(outline.Leaf)
@@ -93,7 +93,7 @@ func (r *jsonReader) collection(n *outline.Node, start int, closer string, depth
 			comma = -1
 		}
 		child.Remark = r.remark()
-		n.Children = append(n.Children, child)
+		r.stack = append(r.stack, child)
 	}
 }
 
@@ -107,6 +107,9 @@ func (r *jsonReader) tokenEnd(i int) int {
 
 // commentEnd returns the end of the comment at i, or i if there is none.
 func (r *jsonReader) commentEnd(i int) int {
+	if !r.has(i, "/") {
+		return i
+	}
 	end := i
 	if r.has(i, "//") {
 		end = r.lineEnd(i)
@@ -130,14 +133,15 @@ func (r *jsonReader) pastComments(i int) int {
 	}
 }
 
-func (r *jsonReader) comments(parent *outline.Node) {
-	for !r.full() {
+// comments stacks those that come next, and returns where the text goes on after them.
+func (r *jsonReader) comments() int {
+	for {
 		start := r.skip(r.at, whitespace)
 		end := r.commentEnd(start)
-		if end == start {
-			return
+		if end == start || r.full() {
+			return start
 		}
-		parent.Children = append(parent.Children, r.comment(start, end))
+		r.stack = append(r.stack, r.comment(start, end))
 	}
 }
 
