@@ -163,6 +163,9 @@ func (m *merger) combine(e *entry) bool {
 
 	conflicts, standing := len(m.conflicts), len(m.standing)
 	s := pairChildren(e)
+	if s.isMuddled() {
+		return false
+	}
 	for _, child := range s.entries {
 		m.decide(child)
 	}

@@ -9,7 +9,9 @@ import (
 // conflict, and the sections that it deleted along with them because they belong together.
 func (m *merger) keepWhole(s *siblings, conflicts []place) (kept []*entry) {
 	winner := m.winner()
-	isDeleted := func(e *entry) bool { return e.nodes[winner] != nil && e.nodes[winner.other()] == nil && e.nodes[base] != nil }
+	isDeleted := func(e *entry) bool {
+		return e.nodes[winner] != nil && e.nodes[winner.other()] == nil && e.nodes[base] != nil
+	}
 	for _, conflict := range conflicts {
 		if e := conflict.entry; e.siblings == s && isDeleted(e) {
 			kept = append(kept, e)

@@ -144,11 +144,25 @@ func (s *siblings) dropBadGuesses() {
 					}
 				}
 			}
-			if !isPlausible(&s.items[base][it.partner], it, others[it.partner], len(s.items[base]) == 1) {
+			if !isPlausible(&s.items[base][it.partner], it, others[it.partner], s.isAlone(side, it.node.Name)) {
 				it.partner, it.guessed = -1, false
 			}
 		}
 	}
+}
+
+// isAlone reports whether the base and a side each have one setting of a name, among a few.
+func (s *siblings) isAlone(side side, name string) bool {
+	const few = 256
+	count := func(items []item) (n int) {
+		for i := range items {
+			if items[i].node.Name == name && items[i].node.Kind != Comment {
+				n++
+			}
+		}
+		return n
+	}
+	return len(s.items[base])+len(s.items[side]) < few && count(s.items[base]) == 1 && count(s.items[side]) == 1
 }
 
 // isPlausible reports whether it is old in a new form. Other is the other side's, or nil.
@@ -159,8 +173,8 @@ func isPlausible(old, it, other *item, wasAlone bool) bool {
 	case it.node.Name != old.node.Name:
 		return isRename(old.node, it.node, other)
 	case other == nil:
-		return likeness(old.node, it.node) > 0.5
-	case other.guessed || !renamed:
+		return likeness(old.node, it.node) > 0.5 || it.node.isParent() && (it.anonymous || it.renames) && likeness(old.node, it.node) == 0.5
+	case other.guessed || !renamed, wasAlone && it.weak, wasAlone && old.node.Name != "" && (!old.node.isParent() || old.node.Style == Words):
 		return true
 	case !old.node.isParent():
 		return false

@@ -1,9 +1,6 @@
 package outline
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // An item is one side's node among its siblings.
 type item struct {
@@ -11,6 +8,8 @@ type item struct {
 	entry *entry
 	// id is the node's ID, or one that was found in its content.
 	id string
+	// otherID is a second field that no two items may share, such as an id beside a name.
+	otherID string
 	// key is equal for items that are the same setting by their name, or if they have none, by their content.
 	key uint64
 	// partner is the position of the base's item that this one stands for, or -1.
@@ -25,6 +24,8 @@ type item struct {
 	renames bool
 	// guessed is set if the item stands for its partner only because it stands in its place.
 	guessed bool
+	// heir is, for a base's item, the item of each side that has values which only this one had.
+	heir [3]*item
 }
 
 // identify gives each item its key.
@@ -130,120 +131,4 @@ func (g *group) nameFlags() {
 			}
 		}
 	})
-}
-
-// The fields that identify an item, the likeliest first.
-var (
-	// names do so even where a list has one twice, or some items without.
-	names = strings.Fields("name job_name jobname rolearn userarn alert record id uid key")
-	// weakNames do so if no two items have the same.
-	weakNames = strings.Fields("username user login email hostname host domain title topic url path mountpath " +
-		"address ip cidr containerport role port ref receiver")
-	// addresses say where an item points, and change while it stays the same item.
-	addresses = strings.Fields("url uri address endpoint server port containerport")
-	// neverNames describe an item. They can differ in all items of a short list by chance.
-	neverNames = strings.Fields("action type kind operator effect protocol scheme level severity method value mode " +
-		"regex replacement separator description comment summary enabled version timeout interval for")
-)
-
-func fieldName(n *Node) string { return strings.ToLower(strings.TrimPrefix(n.Name, "@")) }
-
-// field returns the value of a node's leaf, and "" if it has none.
-func field(n *Node, name string) string {
-	for _, child := range n.Children {
-		if child.Kind == Leaf && child.Name == name {
-			return child.Value
-		}
-	}
-	return ""
-}
-
-// nameByField finds the field that tells the items of a list apart.
-func (g *group) nameByField() {
-	const mostFields = 32
-	var unique []*Node
-	for _, child := range g.sample().Children[:min(len(g.sample().Children), mostFields)] {
-		isCandidate := isName(child) || slices.Contains(weakNames, fieldName(child)) ||
-			strings.HasPrefix(child.Value, StringMark) && !slices.Contains(neverNames, fieldName(child))
-		if child.Kind == Leaf && isCandidate && g.isUnique(child.Name) {
-			unique = append(unique, child)
-		}
-	}
-	slices.SortStableFunc(unique, func(a, b *Node) int { return rank(a) - rank(b) })
-
-	hasNames := false
-	if len(unique) == 0 || !isName(unique[0]) {
-		g.each(func(it *item) {
-			var best *Node
-			for _, child := range it.node.Children {
-				if isName(child) && (best == nil || rank(child) < rank(best)) {
-					best = child
-				}
-			}
-			if best != nil {
-				it.id, hasNames = label(best.Name, best.Value), true
-			}
-		})
-	}
-	if hasNames || len(unique) == 0 {
-		return
-	}
-	name, weak := unique[0].Name, !isName(unique[0])
-	renames := slices.Contains(addresses, fieldName(unique[0]))
-	if weak && slices.ContainsFunc(unique[1:], func(other *Node) bool { return g.contradict(name, other.Name) }) {
-		return
-	}
-	g.each(func(it *item) { it.id, it.weak, it.renames = label(name, field(it.node, name)), weak, renames })
-}
-
-func label(name, value string) string { return "[" + name + "=" + plain(value) + "]" }
-
-func isName(n *Node) bool { return n.Kind == Leaf && slices.Contains(names, fieldName(n)) }
-
-func rank(n *Node) int {
-	name := fieldName(n)
-	if i := slices.Index(names, name); i >= 0 {
-		return i
-	}
-	if i := slices.Index(weakNames, name); i >= 0 {
-		return 2*len(names) + i
-	}
-	if strings.HasSuffix(name, "name") || strings.HasSuffix(name, "_id") || strings.HasSuffix(n.Name, "Id") {
-		return len(names)
-	}
-	return 2*len(names) + len(weakNames)
-}
-
-// isUnique reports whether every item has the field, and no two of one side have the same value in it.
-func (g *group) isUnique(name string) bool {
-	for _, items := range g {
-		seen := make(map[string]bool, len(items))
-		for _, it := range items {
-			value := field(it.node, name)
-			if value == "" || seen[value] {
-				return false
-			}
-			seen[value] = true
-		}
-	}
-	return true
-}
-
-// contradict reports whether two unique fields would pair the items in different ways.
-func (g *group) contradict(a, b string) bool {
-	for _, items := range g[member:] {
-		byA, byB := map[string]*item{}, map[string]*item{}
-		for _, it := range items {
-			byA[field(it.node, a)], byB[field(it.node, b)] = it, it
-		}
-		claimed := map[*item]*item{}
-		for _, old := range g[base] {
-			x, y := byA[field(old.node, a)], byB[field(old.node, b)]
-			if x != nil && y != nil && x != y || claimed[x] != nil && x != nil || claimed[y] != nil && y != nil {
-				return true
-			}
-			claimed[x], claimed[y] = old, old
-		}
-	}
-	return false
 }

@@ -34,6 +34,23 @@ func likeness(old, n *Node) float64 {
 	return float64(shared) / float64(max(len(before), 1))
 }
 
+// isMuddled reports whether one side changed or deleted an item whose values the other has spread
+// over items that it is not paired with. Any result might then have that item twice, or bring it back.
+func (s *siblings) isMuddled() bool {
+	for i := range s.items[base] {
+		old := &s.items[base][i]
+		for _, side := range []side{member, template} {
+			e, heir := old.entry, old.heir[side]
+			isSure := e.nodes[side] != nil && !e.item(side).guessed
+			if heir != nil && (old.anonymous || old.renames) && !isSure && heir.node != e.nodes[side] && !agree(old.node, e.nodes[side.other()]) &&
+				(heir == old || heir.partner < 0 || heir.guessed) && !agree(heir.node, e.nodes[side.other()]) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // textLikeness returns the share of two texts that is their common start and end.
 func textLikeness(a, b string) float64 {
 	head, tail := 0, 0
@@ -97,6 +114,9 @@ func (s *siblings) pairByLikeness(side side) {
 		}
 	}
 	for j, i := range successor {
+		if old[j].heir[side] = &old[j]; i != several { // It stands for several heirs itself.
+			old[j].heir[side] = &items[i]
+		}
 		if i != several && predecessor[uint64(i)] == int(j) && items[i].isFree() && !s.claimed[side][j] && likeness(old[j].node, items[i].node) >= 0.5 {
 			s.link(side, i, int(j))
 		}

@@ -63,7 +63,7 @@ func (m *merger) order(s *siblings) []*entry {
 	}
 	a := arrangement{siblings: s, lead: lead, moved: moved, after: map[*entry][]*entry{}, before: map[*entry][]*entry{}}
 	a.attach()
-	return sectionsLast(slices.DeleteFunc(a.flatten(), func(e *entry) bool { return e.fate == dropped }))
+	return s.keepAscending(sectionsLast(slices.DeleteFunc(a.flatten(), func(e *entry) bool { return e.fate == dropped })))
 }
 
 // orderConflicts reports whether both sides gave the items of a list another order, each its own.

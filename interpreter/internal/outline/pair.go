@@ -166,6 +166,9 @@ func (s *siblings) pairAdditions(isLastStep bool) {
 	}
 	join((*item).exactKey, func(*item) bool { return true })
 	join(func(it *item) uint64 { return it.key }, func(it *item) bool { return !inBase[it.key] || isLastStep && !it.repeats })
+	if isLastStep {
+		join(func(it *item) uint64 { return hash(it.node.Name, it.otherID) }, func(it *item) bool { return it.otherID != "" })
+	}
 }
 
 func (s *siblings) makeEntries() {

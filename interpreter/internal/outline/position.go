@@ -1,8 +1,11 @@
 package outline
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // settings returns the positions of a side's items that are no comments.
@@ -76,6 +79,32 @@ func (s *siblings) pairByPosition() {
 			s.link(side, i, old[n])
 		}
 	}
+}
+
+// keepAscending sorts the bounds of a histogram, if every version has them sorted.
+func (s *siblings) keepAscending(entries []*entry) []*entry {
+	number := func(n *Node) float64 {
+		value, err := strconv.ParseFloat(n.Value, 64)
+		if err != nil {
+			return math.NaN()
+		}
+		return value
+	}
+	if name := strings.ToLower(s.parent.node().Name); !strings.Contains(name, "bucket") && !strings.Contains(name, "bound") {
+		return entries
+	}
+	for _, items := range s.items {
+		last := math.Inf(-1)
+		for _, it := range items {
+			value := number(it.node)
+			if math.IsNaN(value) || value < last {
+				return entries
+			}
+			last = value
+		}
+	}
+	slices.SortStableFunc(entries, func(a, b *entry) int { return cmp.Compare(number(a.nodes[a.from]), number(b.nodes[b.from])) })
+	return entries
 }
 
 // isTangled reports whether positional items cannot be decided one by one, because a change of one

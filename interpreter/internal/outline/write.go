@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // A writer puts the result together from the bytes of the member's version and the template's.
@@ -70,8 +71,13 @@ func (w *writer) headsAreInterchangeable(e *entry, f *frame) bool {
 	}
 	own := e.nodes[e.from]
 	return !slices.ContainsFunc(e.nodes[:], func(n *Node) bool {
-		return n.Kind != Leaf || n.Text == "" || n.ID != own.ID || n.Foot != own.Foot || strings.Contains(n.raw, "\n")
+		return n.Kind != Leaf || n.Text == "" || n.ID != own.ID || n.Foot != own.Foot || strings.Contains(n.raw, "\n") ||
+			!strings.EqualFold(letters(n.Head), letters(own.Head))
 	})
+}
+
+func letters(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "")
 }
 
 // copy writes one side's node at another indentation.

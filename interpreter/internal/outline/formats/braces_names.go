@@ -79,6 +79,9 @@ func (r *bracesReader) nginxDirective(n, parent *outline.Node, words []word) {
 		n.ID = strings.ToLower(n.ID)
 	}
 	r.fillStatement(n, words)
+	if n.Name == "alias" { // A location has one or the other.
+		n.Name, n.Value = "root", "alias "+n.Value
+	}
 }
 
 // nginxParameters cuts a directive that its first argument identifies, and whose others are key=value or flags.

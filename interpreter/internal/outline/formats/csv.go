@@ -88,7 +88,9 @@ func (r *csvReader) row(start int) (*outline.Node, error) {
 	for i, cell := range row.Children {
 		cell.Name = r.columns[i]
 	}
-	row.ID = row.Children[0].Value
+	if !strings.EqualFold(r.columns[0], "id") { // Rows may be numbered anew, so Merge looks for a better column.
+		row.ID = row.Children[0].Value
+	}
 	return row, nil
 }
 
@@ -130,7 +132,9 @@ func refuseRowsOfOtherColumns(base, member, template *outline.Node) error {
 			if columns == "" && row.Kind != outline.Comment {
 				columns = row.Value + strconv.Itoa(len(row.Children))
 			}
-			rows[row.ID] = true
+			if len(row.Children) > 0 {
+				rows[row.Children[0].Value] = true
+			}
 		}
 		return columns, rows
 	}

@@ -22,14 +22,14 @@ var byEnding = func() map[string]string {
 		"braces":     ".hcl .tf .tfvars .nomad .river .alloy .nginx .server corefile caddyfile nginx.conf",
 		"sections":   "haproxy.cfg",
 		"directives": "redis.conf valkey.conf sentinel.conf sshd_config ssh_config resolv.conf",
-		"records":    "known_hosts ssh_known_hosts authorized_keys",
+		"records":    "known_hosts ssh_known_hosts authorized_keys pg_hba.conf",
 		"csv":        ".csv .tsv",
 		"pem":        ".pem .crt .cer",
 		"": `.sh .bash .zsh .ksh .ps1 .bat .cmd .py .rb .pl .php .lua .sql .cql .js .mjs .cjs .ts .jsx .tsx .go .java
 			.groovy .gradle .kt .scala .c .h .cpp .cs .rs .r .awk .tcl .erl .exs .rego .vcl .vrl .cue .jsonnet .libsonnet
 			.star .proto .graphql .md .markdown .rst .adoc .html .htm .xhtml .css .scss .patch .diff .mk .cron .ldif
 			.dockerfile .bashrc .profile .gitignore .dockerignore dockerfile containerfile makefile jenkinsfile crontab
-			readme license motd banner pg_hba.conf`,
+			readme license motd banner`,
 	} {
 		for ending := range strings.FieldsSeq(endings) {
 			table[ending] = format

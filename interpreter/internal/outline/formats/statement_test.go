@@ -53,7 +53,7 @@ var statementCases = []struct{ format, text, want string }{
 	{"directives", "Port=22\nAllowUsers a\nMatch User b\n  X11Forwarding no\n", "port=22|allowusers*<allowusers>{*=a}|match*<User b>{x11forwarding=no}"},
 	{"records", "10.0.0.1  a b # r\n::1 a\n", "*<a>=10.0.0.1{*=b}|*<a IPv6>=::1{}"},
 	{"records", "h ssh-rsa K\nssh-rsa L me\nfrom=\"a b\" ssh-rsa M\n10.0.0.0/8\n", "*<h ssh-rsa>=h ssh-rsa K|*<L>=ssh-rsa L me|*<M>=from=\"a b\" ssh-rsa M|*=10.0.0.0/8"},
-	{"csv", "id;note\na;\"x;\"\"y\"\"\"\nb;\n", "header=id\nnote|*<a>{id=a|note=x;\"y\"}|*<b>{id=b|note}"},
+	{"csv", "id;note\na;\"x;\"\"y\"\"\"\nb;\n", "header=id\nnote|*{id=a|note=x;\"y\"}|*{id=b|note}"},
 	{"csv", "a\t1\n", "*<a>{1=a|2=1}"},
 	{"pem", "Root CA\n-----BEGIN X-----\nAA\nBB\n-----END X-----\n", "#|X*=AABB"},
 }
