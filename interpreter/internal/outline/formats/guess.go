@@ -90,28 +90,32 @@ func guessNames(key string, versions []string) []string {
 
 // guessByContent returns the formats that each version with content may be in.
 func guessByContent(key string, versions []string) []string {
+	if !settingsEndings[path.Ext(key)] && !slices.ContainsFunc(versions, hasParts) && !isListKey(key) {
+		return nil
+	}
 	var names []string
-	seen, telling := false, settingsEndings[path.Ext(key)] || isListKey(key)
+	seen := false
 	for _, text := range versions {
 		g := glanceAt(strings.TrimPrefix(text, "\ufeff"))
 		if len(g.lines) == 0 {
 			continue
 		}
-		telling = telling || g.multiline || strings.IndexByte("{[<", g.lines[0][0]) >= 0 || strings.HasSuffix(strings.TrimSuffix(strings.TrimSuffix(g.lines[0], "}"), " "), ";") ||
-			strings.HasSuffix(g.lines[0], "} }") || strings.HasSuffix(g.lines[0], ";}}")
-		if own := g.formats(key); seen {
-			if len(own) > 0 && own[0] == "ini" { // It has comments after values, which a properties file cannot have.
-				own, names = names, own
-			}
-			names = slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(own, name) })
-		} else {
-			names, seen = own, true
+		own := g.formats(key)
+		if !seen || len(own) > 0 && own[0] == "ini" { // That has comments after values, which a properties file cannot have.
+			own, names = names, own
 		}
-	}
-	if !telling {
-		return nil
+		if seen {
+			names = slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(own, name) })
+		}
+		seen = true
 	}
 	return names
+}
+
+// hasParts reports whether a text is more than a plain value: it has several lines, brackets or statements.
+func hasParts(text string) bool {
+	text = strings.TrimSpace(strings.TrimPrefix(text, "\ufeff"))
+	return strings.Contains(text, "\n") || hasAnyPrefix(text, "{", "[", "<") || strings.HasSuffix(strings.TrimRight(text, "} "), ";")
 }
 
 // hasControlLines reports whether a text is a Go or Jinja template with conditions or loops. In YAML, such a
