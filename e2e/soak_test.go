@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
 
@@ -144,7 +145,7 @@ func (s story) objects(c cluster, query karmada.Query) map[string]tree.Value {
 		metadata := item.Get("metadata")
 		if query.Namespace != "" {
 			found[metadata.Get("name").Text()] = *item
-		} else if metadata.Get("annotations", karmada.AnnotationBindingNamespace).Text() == s.namespace {
+		} else if metadata.Get("annotations", karmadakeys.BindingNamespace).Text() == s.namespace {
 			found[metadata.Get("namespace").Text()+"/"+metadata.Get("name").Text()] = *item
 		}
 		return nil

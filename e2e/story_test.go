@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
 
@@ -152,8 +153,8 @@ func dataOf(object tree.Value) data {
 func (s story) work(member cluster, ref karmada.Ref) tree.Value {
 	annotations := s.get(member, ref).Get("metadata", "annotations")
 	return s.get(hub, karmada.Ref{
-		Resource: karmada.Works, Namespace: annotations.Get(karmada.AnnotationWorkNamespace).Text(),
-		Name: annotations.Get(karmada.AnnotationWorkName).Text(),
+		Resource: karmada.Works, Namespace: annotations.Get(karmadakeys.WorkNamespace).Text(),
+		Name: annotations.Get(karmadakeys.WorkName).Text(),
 	})
 }
 

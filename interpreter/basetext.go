@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"sync"
 
+	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter/internal/base"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
@@ -61,7 +62,7 @@ func roomForText(manifest Object, b *base.Base) int {
 		}
 	}
 	// Karmada's lists are left out, since its own webhook may yet rewrite them. They repeat the keys.
-	unlisted := manifest.Without("metadata", "annotations", managedAnnotations).Without("metadata", "annotations", managedLabels)
+	unlisted := manifest.Without("metadata", "annotations", karmadakeys.ManagedAnnotations).Without("metadata", "annotations", karmadakeys.ManagedLabels)
 	size := jsonSize(unlisted.Get())
 	for _, field := range []string{"annotations", "labels"} {
 		for key := range unlisted.Get("metadata", field).Fields() {

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/yaml"
 
+	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter/internal/base"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
@@ -28,7 +29,7 @@ func fromYAML(t testing.TB, text string) Object {
 // manifestOf returns an opted-in ConfigMap with Karmada's list, not yet stamped.
 func manifestOf(t testing.TB, data map[string]string) Object {
 	o := fromYAML(t, `{apiVersion: v1, kind: ConfigMap, metadata: {name: app}}`).
-		With(tree.NewString(managedAnnotations), "metadata", "annotations", managedAnnotations).withAnnotation(AnnotationRetain, "true")
+		With(tree.NewString(karmadakeys.ManagedAnnotations), "metadata", "annotations", karmadakeys.ManagedAnnotations).withAnnotation(AnnotationRetain, "true")
 	for key, value := range data {
 		o = o.With(tree.NewString(value), "data", key)
 	}
@@ -112,7 +113,7 @@ func TestTheTextTakesOnlyWhatRoomIsLeft(t *testing.T) {
 		assert.Less(t, jsonSize(result.Object.Get("metadata", "annotations")), maxAnnotationsSize-maxConflictsSize)
 		assert.True(t, result.Object.Get(basePath...).Equal(roomy.Get(basePath...)))
 		assert.Equal(t, wantText, len(textsOf(result.Object)) > 0)
-		assert.Equal(t, wantText, result.Object.lists(managedAnnotations, AnnotationBaseText))
+		assert.Equal(t, wantText, result.Object.lists(karmadakeys.ManagedAnnotations, AnnotationBaseText))
 	}
 
 	// JSON takes six bytes for a control character, so a valid ConfigMap can fill a Work.
@@ -140,7 +141,7 @@ func TestACopyHasItsTextHoweverItGotItsBase(t *testing.T) {
 		result, err := Builtin{AllowMemberOptIn: true}.Retain(t.Context(), c.request)
 		require.NoError(t, err, name)
 		assert.Equal(t, c.want, textsOf(result.Object), name)
-		assert.Equal(t, result.Object.lists(managedAnnotations, AnnotationBase), result.Object.lists(managedAnnotations, AnnotationBaseText), name)
+		assert.Equal(t, result.Object.lists(karmadakeys.ManagedAnnotations, AnnotationBase), result.Object.lists(karmadakeys.ManagedAnnotations, AnnotationBaseText), name)
 	}
 
 	held, waiting, err := Hold(manifestOf(t, old), manifestOf(t, old), Pause{Paused: true})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter/internal/base"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
@@ -68,7 +69,7 @@ func templatesAnnotations(desired, observed Object) lookup {
 // isFromCopy reports whether a request without Karmada's list has an annotation from the copy.
 func isFromCopy(desired, observed Object, key string) bool {
 	path := []string{"metadata", "annotations", key}
-	return !desired.hasAnnotation(managedAnnotations) && !observed.lists(managedAnnotations, key) &&
+	return !desired.hasAnnotation(karmadakeys.ManagedAnnotations) && !observed.lists(karmadakeys.ManagedAnnotations, key) &&
 		desired.Get(path...).Equal(observed.Get(path...))
 }
 
@@ -137,7 +138,7 @@ func readBase(o Object) *base.Base {
 
 // isStamped reports whether the base on desired came from the manifest and not from the copy.
 func isStamped(desired, observed Object) bool {
-	return desired.hasAnnotation(AnnotationBase) && desired.lists(managedAnnotations, AnnotationBase) && !isFromCopy(desired, observed, AnnotationBase)
+	return desired.hasAnnotation(AnnotationBase) && desired.lists(karmadakeys.ManagedAnnotations, AnnotationBase) && !isFromCopy(desired, observed, AnnotationBase)
 }
 
 // matchesOwnBase is given the copy's base, which mostly is the same and need not be decoded again.
@@ -150,11 +151,11 @@ func matchesOwnBase(desired, observed Object, template dataSet, b *base.Base) bo
 
 // wasOptedIn looks for any trace of an earlier opt-in, since a member can delete or change each.
 func wasOptedIn(observed Object) bool {
-	listed, _ := observed.Annotation(managedAnnotations)
+	listed, _ := observed.Annotation(karmadakeys.ManagedAnnotations)
 	if observed.hasAnnotation(AnnotationBase) || strings.Contains(listed, AnnotationBase) {
 		return true
 	}
-	if !observed.lists(managedAnnotations, AnnotationRetain) {
+	if !observed.lists(karmadakeys.ManagedAnnotations, AnnotationRetain) {
 		return false
 	}
 	mode := observed.Get("metadata", "annotations", AnnotationRetain)
@@ -167,6 +168,6 @@ func wasOptedIn(observed Object) bool {
 // wasManaged reports whether Karmada wrote the copy. A copy that has lost Karmada's list may have
 // lost its opt-in along with it, and does not count.
 func wasManaged(desired, observed Object) bool {
-	managed, _ := observed.Label(labelManaged)
-	return managed == "true" && (observed.hasAnnotation(managedAnnotations) || !desired.hasAnnotation(managedAnnotations))
+	managed, _ := observed.Label(karmadakeys.Managed)
+	return managed == "true" && (observed.hasAnnotation(karmadakeys.ManagedAnnotations) || !desired.hasAnnotation(karmadakeys.ManagedAnnotations))
 }

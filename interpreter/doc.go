@@ -25,14 +25,3 @@ const (
 	AnnotationBaseText  = "holdfast.dev/base-text"
 	AnnotationConflicts = "holdfast.dev/conflicts"
 )
-
-// What Karmada and kubectl write.
-const (
-	managedAnnotations = "resourcetemplate.karmada.io/managed-annotations"
-	managedLabels      = "resourcetemplate.karmada.io/managed-labels"
-	templateUID        = "resourcetemplate.karmada.io/uid"
-	templateGeneration = "resourcetemplate.karmada.io/generation"
-	workNamespace      = "work.karmada.io/namespace"
-	labelManaged       = "karmada.io/managed"
-	lastApplied        = "kubectl.kubernetes.io/last-applied-configuration"
-)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
 
@@ -47,7 +48,7 @@ func isReserved(path []string) bool {
 		return path[0] == "apiVersion" || path[0] == "kind" || path[0] == "status"
 	}
 	return len(path) != 3 || path[1] != "labels" && path[1] != "annotations" ||
-		strings.Contains(path[2], "karmada.io/") || strings.HasPrefix(path[2], "holdfast.dev/")
+		strings.Contains(path[2], karmadakeys.Domain) || strings.HasPrefix(path[2], "holdfast.dev/")
 }
 
 // RetainedFields returns the paths that a manifest's retain-fields names.

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
 
@@ -37,7 +38,7 @@ func TestOnlyTheTemplateNamesFormats(t *testing.T) {
 	}
 	plain := manifestOf(t, nil)
 	for want, member := range map[string]Object{"": members(plain, AnnotationFormats, "a=whole"), "whole": plain.withAnnotation(AnnotationFormats, "a=whole")} {
-		preserved := member.Without("metadata", "annotations", managedAnnotations)
+		preserved := member.Without("metadata", "annotations", karmadakeys.ManagedAnnotations)
 		for _, desired := range []Object{member, preserved} {
 			p, err := parsePolicy(templatesAnnotations(desired, member))
 			require.NoError(t, err)

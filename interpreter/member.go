@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"holdfast.dev/holdfast/internal/karmadakeys"
 )
 
 // An OptIn says what becomes of a member's attempt to opt its own copy in.
@@ -21,7 +23,7 @@ var optInKeys = []string{AnnotationRetain, AnnotationRetainKeys, AnnotationRetai
 func membersOwn(member Object) lookup {
 	return func(key string) (string, bool) {
 		value, set := member.Annotation(key)
-		return value, set && key != AnnotationFormats && !member.lists(managedAnnotations, key)
+		return value, set && key != AnnotationFormats && !member.lists(karmadakeys.ManagedAnnotations, key)
 	}
 }
 
@@ -44,7 +46,7 @@ func (b Builtin) MemberOptIn(member Object) OptIn {
 		return ""
 	case b.AllowMemberOptIn && !saysAnything(member.TemplateAnnotation):
 		return OptInActive
-	case member.lists(managedAnnotations, AnnotationRetain) && !member.hasAnnotation(AnnotationRetainFields):
+	case member.lists(karmadakeys.ManagedAnnotations, AnnotationRetain) && !member.hasAnnotation(AnnotationRetainFields):
 		return "" // The template has opted in, and the member only tries to narrow that.
 	default:
 		return OptInIgnored

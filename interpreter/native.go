@@ -5,10 +5,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
-
-const labelRetainReplicas = "resourcetemplate.karmada.io/retain-replicas"
 
 // retainAsKarmada applies the rules of Karmada's own that registering a kind switches off.
 func retainAsKarmada(r Retained, observed Object) (Retained, error) {
@@ -17,13 +16,13 @@ func retainAsKarmada(r Retained, observed Object) (Retained, error) {
 			r.Object, r.Changes = r.Object.With(members, path...), append(r.Changes, Change{Key: tree.Pointer(path), Action: Kept, Reason: reason})
 		}
 	}
-	switch label, _ := r.Object.Label(labelRetainReplicas); {
+	switch label, _ := r.Object.Label(karmadakeys.RetainReplicas); {
 	case isSecret(r.Object) && r.Object.Get("type").Text() == "kubernetes.io/service-account-token" && observed.Get("data").Exists():
 		r.Changes = nil // Whatever a merge has said of the keys, they stay.
 		keep("the member issues the token", "data")
 	case label == "true" && r.Object.GroupVersionKind() == schema.GroupVersionKind{Group: "apps", Version: "v1", Kind: "Deployment"}:
 		if !observed.Get("spec", "replicas").Exists() {
-			return Retained{}, errors.New("label " + labelRetainReplicas + ": the member's copy has no spec.replicas")
+			return Retained{}, errors.New("label " + karmadakeys.RetainReplicas + ": the member's copy has no spec.replicas")
 		}
 		keep("the label retain-replicas gives it to the member", "spec", "replicas")
 	}

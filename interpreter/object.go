@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
 
@@ -93,8 +94,8 @@ func (o Object) String() string {
 
 // Cluster returns the member that a manifest or copy is for, and "" for a template.
 func (o Object) Cluster() string {
-	namespace, _ := o.Annotation(workNamespace)
-	return strings.TrimPrefix(namespace, "karmada-es-")
+	namespace, _ := o.Annotation(karmadakeys.WorkNamespace)
+	return strings.TrimPrefix(namespace, karmadakeys.ExecutionPrefix)
 }
 
 // Annotation returns an annotation's value and whether it is set.
@@ -112,7 +113,7 @@ func (o Object) Label(key string) (string, bool) {
 // TemplateAnnotation is like Annotation, but ignores what a member set on its copy. Karmada mixes
 // those keys into the desired object of a Retain request.
 func (o Object) TemplateAnnotation(key string) (string, bool) {
-	if value, set := o.Annotation(key); set && o.lists(managedAnnotations, key) {
+	if value, set := o.Annotation(key); set && o.lists(karmadakeys.ManagedAnnotations, key) {
 		return value, true
 	}
 	return "", false
@@ -120,7 +121,7 @@ func (o Object) TemplateAnnotation(key string) (string, bool) {
 
 // TemplateLabel is like Label, but ignores what a member set on its copy.
 func (o Object) TemplateLabel(key string) (string, bool) {
-	if value, set := o.Label(key); set && o.lists(managedLabels, key) {
+	if value, set := o.Label(key); set && o.lists(karmadakeys.ManagedLabels, key) {
 		return value, true
 	}
 	return "", false
@@ -146,14 +147,14 @@ func (o Object) hasAnnotation(key string) bool { return o.Get("metadata", "annot
 
 // withAnnotation sets an annotation as the template's, so that Karmada takes it off the copy again.
 func (o Object) withAnnotation(key, value string) Object {
-	return o.withListed("annotations", managedAnnotations, key, tree.NewString(value))
+	return o.withListed("annotations", karmadakeys.ManagedAnnotations, key, tree.NewString(value))
 }
 
 func (o Object) withoutAnnotation(key string) Object {
 	if !o.hasAnnotation(key) {
 		return o
 	}
-	return o.withListed("annotations", managedAnnotations, key, tree.Value{})
+	return o.withListed("annotations", karmadakeys.ManagedAnnotations, key, tree.Value{})
 }
 
 func (o Object) withListed(field, list, key string, value tree.Value) Object {

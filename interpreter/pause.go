@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
 
@@ -109,7 +110,7 @@ func protectFields(held, incoming Object, current, wanted policy) Object {
 }
 
 func mark(o, incoming Object, pause Pause) Object {
-	o = o.withListed("labels", managedLabels, LabelPaused, tree.NewString("true"))
+	o = o.withListed("labels", karmadakeys.ManagedLabels, LabelPaused, tree.NewString("true"))
 	o = copyAnnotations(o, incoming, AnnotationPausedUntil, AnnotationPauseReason)
 	if pause.Reason != "" {
 		reason := strings.ToValidUTF8(pause.Reason[:min(len(pause.Reason), maxReason)], "")
@@ -131,7 +132,7 @@ func copyAnnotations(to, from Object, keys ...string) Object {
 
 // content leaves out the bookkeeping that changes along with a pause.
 func content(o Object) tree.Value {
-	for _, key := range []string{managedAnnotations, managedLabels, templateGeneration, lastApplied, AnnotationBase, AnnotationBaseText} {
+	for _, key := range []string{karmadakeys.ManagedAnnotations, karmadakeys.ManagedLabels, karmadakeys.TemplateGeneration, karmadakeys.LastApplied, AnnotationBase, AnnotationBaseText} {
 		o = o.Without("metadata", "annotations", key)
 	}
 	if o.Get("metadata", "annotations").Len() == 0 {

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 
+	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter/internal/lines"
 	"holdfast.dev/holdfast/interpreter/tree"
 
@@ -43,7 +44,7 @@ func stamp(stored, manifest Object) (Object, error) {
 	}
 	// With the hub's last-applied-configuration on the copy, kubectl apply in the member would
 	// delete the opt-in, and every key that the member's file lacks.
-	manifest = manifest.withoutAnnotation(lastApplied)
+	manifest = manifest.withoutAnnotation(karmadakeys.LastApplied)
 	if p.mode == retainNothing {
 		return manifest, nil
 	}
@@ -72,7 +73,7 @@ func fingerprint(manifest Object, data dataSet) *base.Base {
 	b := &base.Base{Entries: make([]base.Entry, len(data))}
 	if isSecret(manifest) {
 		// The salt comes from the template's random UID, so that stamping again gives the same base.
-		uid, _ := manifest.Annotation(templateUID)
+		uid, _ := manifest.Annotation(karmadakeys.TemplateUID)
 		salt := sha256.Sum256([]byte(uid + " " + manifest.String()))
 		b.Salt = salt[:base.SaltSize]
 	}
@@ -118,7 +119,7 @@ func roomForStamp(o Object) int {
 	room := maxAnnotationsSize - maxConflictsSize - listsAndNames
 	for key, value := range o.Get("metadata", "annotations").Fields() {
 		switch key {
-		case AnnotationBase, AnnotationBaseText, AnnotationConflicts, managedAnnotations, managedLabels:
+		case AnnotationBase, AnnotationBaseText, AnnotationConflicts, karmadakeys.ManagedAnnotations, karmadakeys.ManagedLabels:
 		default:
 			room -= 2*len(key) + 1 + len(value.Text()) // The key stands in a list too.
 		}

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"holdfast.dev/holdfast/internal/doctor"
-	"holdfast.dev/holdfast/internal/term"
+	"holdfast.dev/holdfast/cmd/holdfast/internal/doctor"
+	"holdfast.dev/holdfast/cmd/holdfast/internal/term"
 )
 
 func newDoctor() *cobra.Command {

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
-	"holdfast.dev/holdfast/internal/term"
+	"holdfast.dev/holdfast/cmd/holdfast/internal/term"
 )
 
 func main() {

@@ -6,8 +6,8 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"holdfast.dev/holdfast/cmd/holdfast/internal/term"
 	"holdfast.dev/holdfast/internal/rehearsal"
-	"holdfast.dev/holdfast/internal/term"
 )
 
 // A contribution is what one side has done to a merged file, by the file's line numbers.

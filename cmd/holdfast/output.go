@@ -9,11 +9,12 @@ import (
 	"unicode"
 
 	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/internal/karmadakeys"
 
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
 
-	"holdfast.dev/holdfast/internal/term"
+	"holdfast.dev/holdfast/cmd/holdfast/internal/term"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
@@ -77,5 +78,5 @@ func masked(o interpreter.Object) interpreter.Object {
 	if len(values) > 0 {
 		o = o.With(tree.NewMap(values), "data")
 	}
-	return o.Without("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
+	return o.Without("metadata", "annotations", karmadakeys.LastApplied)
 }

@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"holdfast.dev/holdfast/internal/fleet"
+	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
+	"holdfast.dev/holdfast/cmd/holdfast/internal/term"
 	"holdfast.dev/holdfast/internal/karmada"
-	"holdfast.dev/holdfast/internal/term"
 )
 
 // selectionFlags turn a command's OBJECT and flags into a fleet.Selection.

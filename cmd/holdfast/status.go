@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"holdfast.dev/holdfast/internal/fleet"
+	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
+	"holdfast.dev/holdfast/cmd/holdfast/internal/term"
 	"holdfast.dev/holdfast/internal/karmada"
-	"holdfast.dev/holdfast/internal/term"
 	"holdfast.dev/holdfast/interpreter"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"holdfast.dev/holdfast/cmd/holdfast/internal/term"
 	"holdfast.dev/holdfast/internal/objectfile"
 	"holdfast.dev/holdfast/internal/rehearsal"
-	"holdfast.dev/holdfast/internal/term"
 	"holdfast.dev/holdfast/interpreter"
 )
 

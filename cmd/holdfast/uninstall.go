@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"holdfast.dev/holdfast/internal/term"
-	"holdfast.dev/holdfast/internal/uninstall"
+	"holdfast.dev/holdfast/cmd/holdfast/internal/term"
+	"holdfast.dev/holdfast/cmd/holdfast/internal/uninstall"
 )
 
 func newUninstall() *cobra.Command {

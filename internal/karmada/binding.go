@@ -8,15 +8,16 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter"
 )
 
 // BindingOf returns the binding that a Work's annotations name. Its name is empty if there is none.
 func BindingOf(annotations map[string]string) Ref {
-	if name := annotations[AnnotationClusterBinding]; name != "" {
+	if name := annotations[karmadakeys.ClusterBindingName]; name != "" {
 		return Ref{Resource: ClusterBindings, Name: name}
 	}
-	return Ref{Bindings, annotations[AnnotationBindingNamespace], annotations[AnnotationBindingName]}
+	return Ref{Bindings, annotations[karmadakeys.BindingNamespace], annotations[karmadakeys.BindingName]}
 }
 
 // A Binding is a ResourceBinding or a ClusterResourceBinding.
@@ -67,7 +68,7 @@ type Template struct {
 
 // TemplateOf returns the template that a manifest or member copy was made from.
 func TemplateOf(o interpreter.Object) Template {
-	uid, _ := o.Annotation(AnnotationTemplateUID)
+	uid, _ := o.Annotation(karmadakeys.TemplateUID)
 	return Template{
 		APIVersion: o.Get("apiVersion").Text(), Kind: o.Get("kind").Text(),
 		Namespace: o.Namespace(), Name: o.Name(), UID: types.UID(uid),
@@ -158,7 +159,7 @@ func (b *Binding) Clusters() []string {
 
 // WorkSelector returns a label selector for the binding's Works, or "" if there is none.
 func (b *Binding) WorkSelector() string {
-	for _, label := range []string{"resourcebinding.karmada.io/permanent-id", "clusterresourcebinding.karmada.io/permanent-id"} {
+	for _, label := range []string{karmadakeys.BindingID, karmadakeys.ClusterBindingID} {
 		if id := b.Labels[label]; id != "" {
 			return label + "=" + id
 		}

@@ -7,9 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
-	"holdfast.dev/holdfast/lua"
 )
 
 // The names of what Holdfast makes on Karmada.
@@ -47,17 +45,6 @@ func NamespaceOf(configuration tree.Value) string {
 // AsConfigMap adds the type that an API server leaves out of a list's items.
 func AsConfigMap(item tree.Value) tree.Value {
 	return item.With(tree.NewString("v1"), "apiVersion").With(tree.NewString("ConfigMap"), "kind")
-}
-
-// IsUntouchedDefault reports whether a ConfigMap is a default script that is still as Holdfast wrote it.
-func IsUntouchedDefault(configMap tree.Value) bool {
-	object, err := interpreter.NewObject(AsConfigMap(configMap))
-	if err != nil {
-		return false
-	}
-	manager, _ := object.Label(LabelManagedBy)
-	edits, _ := interpreter.Inspect(object)
-	return manager == Name && lua.IsScript(object) && edits.Tracked && edits.Count() == 0
 }
 
 // Configurations are the resources in which Holdfast registers, under Name.

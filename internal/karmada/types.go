@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
@@ -34,27 +35,15 @@ func resource(group, version, plural string) schema.GroupVersionResource {
 	return schema.GroupVersionResource{Group: group, Version: version, Resource: plural}
 }
 
-// What Karmada writes on Works, manifests and bindings.
-const (
-	AnnotationBindingNamespace = "resourcebinding.karmada.io/namespace"
-	AnnotationBindingName      = "resourcebinding.karmada.io/name"
-	AnnotationClusterBinding   = "clusterresourcebinding.karmada.io/name"
-	AnnotationDependencies     = "resourcebinding.karmada.io/dependencies"
-	AnnotationTemplateUID      = "resourcetemplate.karmada.io/uid"
-	AnnotationWorkNamespace    = "work.karmada.io/namespace"
-	AnnotationWorkName         = "work.karmada.io/name"
-	LabelWorkID                = "work.karmada.io/permanent-id"
-)
-
-const executionPrefix = "karmada-es-"
-
 // ClusterOf returns the cluster whose Works are in a namespace.
-func ClusterOf(namespace string) string { return strings.TrimPrefix(namespace, executionPrefix) }
+func ClusterOf(namespace string) string {
+	return strings.TrimPrefix(namespace, karmadakeys.ExecutionPrefix)
+}
 
 // PropagatesFrom reports whether Karmada, as installed by default, copies objects out of a namespace.
 func PropagatesFrom(namespace string) bool {
 	return namespace != "karmada-system" && namespace != "karmada-cluster" &&
-		!strings.HasPrefix(namespace, executionPrefix) && !strings.HasPrefix(namespace, "kube-")
+		!strings.HasPrefix(namespace, karmadakeys.ExecutionPrefix) && !strings.HasPrefix(namespace, "kube-")
 }
 
 // A Ref names an object, or without a name a collection.

@@ -7,12 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter"
-)
-
-const (
-	managedAnnotations = "resourcetemplate.karmada.io/managed-annotations"
-	managedLabels      = "resourcetemplate.karmada.io/managed-labels"
 )
 
 // A Case is one object on each side.
@@ -136,7 +132,7 @@ func (c Case) memberWithBase(manifest interpreter.Object) (interpreter.Object, e
 	if err != nil {
 		return interpreter.Object{}, fmt.Errorf("--base: %w", err)
 	}
-	member := c.Member.Without("metadata", "annotations", managedAnnotations)
+	member := c.Member.Without("metadata", "annotations", karmadakeys.ManagedAnnotations)
 	for _, key := range []string{interpreter.AnnotationBase, interpreter.AnnotationBaseText} {
 		member = member.With(base.Get("metadata", "annotations", key), "metadata", "annotations", key)
 	}
@@ -149,17 +145,17 @@ func pruned(template interpreter.Object) interpreter.Object {
 		template = template.Without("metadata", field)
 	}
 	return template.Without("status").
-		Without("metadata", "annotations", managedAnnotations).Without("metadata", "annotations", managedLabels)
+		Without("metadata", "annotations", karmadakeys.ManagedAnnotations).Without("metadata", "annotations", karmadakeys.ManagedLabels)
 }
 
 // withMembersKeys adds the member's own labels and annotations, as Karmada does before it asks.
 // Holdfast's keys are left out: only the template's count.
 func withMembersKeys(desired, member interpreter.Object) interpreter.Object {
-	for field, list := range map[string]string{"annotations": managedAnnotations, "labels": managedLabels} {
+	for field, list := range map[string]string{"annotations": karmadakeys.ManagedAnnotations, "labels": karmadakeys.ManagedLabels} {
 		listed, _ := member.Annotation(list)
 		propagated := strings.Split(listed, ",")
 		for key, value := range member.Get("metadata", field).Fields() {
-			isControl := strings.HasPrefix(key, "holdfast.dev/") || key == managedAnnotations || key == managedLabels
+			isControl := strings.HasPrefix(key, "holdfast.dev/") || key == karmadakeys.ManagedAnnotations || key == karmadakeys.ManagedLabels
 			if !isControl && !slices.Contains(propagated, key) && !desired.Get("metadata", field, key).Exists() {
 				desired = desired.With(value, "metadata", field, key)
 			}

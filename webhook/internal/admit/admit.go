@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
@@ -154,7 +155,7 @@ func pauseOf(ctx context.Context, hooks interpreter.PausedHook, work tree.Value,
 func Holdable(work tree.Value) bool {
 	annotations := work.Get("metadata", "annotations")
 	return !isTerminating(work) &&
-		(annotations.Get(karmada.AnnotationBindingName).Exists() || annotations.Get(karmada.AnnotationClusterBinding).Exists())
+		(annotations.Get(karmadakeys.BindingName).Exists() || annotations.Get(karmadakeys.ClusterBindingName).Exists())
 }
 
 func isTerminating(work tree.Value) bool {

@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"slices"
 
+	"holdfast.dev/holdfast/internal/defaultscript"
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
@@ -39,7 +40,7 @@ func Deliver(ctx context.Context, client *karmada.Client, namespace string, sour
 		}
 		ref := karmada.Ref{Resource: karmada.ConfigMaps, Namespace: namespace, Name: name}
 		stored, err := karmada.Find[tree.Value](ctx, client, ref)
-		if stored != nil && karmada.IsUntouchedDefault(*stored) {
+		if stored != nil && defaultscript.IsUntouched(*stored) {
 			err = client.DeleteVersion(ctx, ref, stored.Get("metadata", "resourceVersion").Text())
 		}
 		if err != nil {
@@ -60,7 +61,7 @@ func deliver(ctx context.Context, client *karmada.Client, ref karmada.Ref, sourc
 		return err
 	case stored == nil && !wasDelivered:
 		return karmada.Create(ctx, client, ref, new(desired.Get()))
-	case stored == nil || !karmada.IsUntouchedDefault(*stored):
+	case stored == nil || !defaultscript.IsUntouched(*stored):
 		log.Info("a user has written, changed or deleted this default script; it is left alone", "script", source.Name)
 		return nil
 	}

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/lua"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -127,7 +128,7 @@ func (r Registration) guarded() string {
 }
 
 func hasBinding(work string) string {
-	return has(work, "annotations", karmada.AnnotationBindingName, karmada.AnnotationClusterBinding)
+	return has(work, "annotations", karmadakeys.BindingName, karmadakeys.ClusterBindingName)
 }
 
 // has returns the CEL expression for an object with any of the keys among its labels or annotations.

@@ -11,6 +11,7 @@ import (
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 
 	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
@@ -33,7 +34,7 @@ func (k *Keeper) Deletion(ctx context.Context, work tree.Value, dryRun bool) (*k
 	if err != nil || e.binding.Name == "" {
 		return nil, err
 	}
-	madeFrom := work.Get("spec", "workload", "manifests", "0", "metadata", "annotations", karmada.AnnotationTemplateUID).Text()
+	madeFrom := work.Get("spec", "workload", "manifests", "0", "metadata", "annotations", karmadakeys.TemplateUID).Text()
 	s, err := k.source(ctx, e.binding)
 	if s == nil || madeFrom != "" && madeFrom != s.template.Get("metadata", "uid").Text() {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
@@ -78,7 +79,7 @@ func (k *Keeper) pin(ctx context.Context, s *source, kept []*entry, pause interp
 
 // propagatesDependencies is also true if the policy said so earlier, as Karmada leaves the annotation.
 func propagatesDependencies(b *karmada.Binding) bool {
-	return b.Spec.PropagateDeps || b.Annotations[karmada.AnnotationDependencies] != ""
+	return b.Spec.PropagateDeps || b.Annotations[karmadakeys.Dependencies] != ""
 }
 
 // mentions maps the names in a manifest to the words around them, in lower case.

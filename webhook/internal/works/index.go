@@ -11,6 +11,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter"
 )
 
@@ -29,7 +30,7 @@ func newEntry(meta *metav1.ObjectMeta) *entry {
 			Generation: meta.Generation, DeletionTimestamp: meta.DeletionTimestamp,
 		},
 		binding:     karmada.BindingOf(meta.Annotations),
-		permanentID: meta.Labels[karmada.LabelWorkID],
+		permanentID: meta.Labels[karmadakeys.WorkID],
 		held:        karmada.ParseHold(meta.Annotations[karmada.AnnotationHeld]),
 		removal:     karmada.ParseHold(meta.Annotations[karmada.AnnotationRemovalHeld]),
 	}
@@ -127,9 +128,9 @@ func (x *Index) find(index, key string) []*entry {
 // Vouches reports whether manifest carries the random ID of a stored Work. Anyone can send a
 // request, but only those who can read the Work or the copy know that.
 func (x *Index) Vouches(manifest interpreter.Object) bool {
-	namespace, _ := manifest.Annotation(karmada.AnnotationWorkNamespace)
-	name, _ := manifest.Annotation(karmada.AnnotationWorkName)
-	id, _ := manifest.Label(karmada.LabelWorkID)
+	namespace, _ := manifest.Annotation(karmadakeys.WorkNamespace)
+	name, _ := manifest.Annotation(karmadakeys.WorkName)
+	id, _ := manifest.Label(karmadakeys.WorkID)
 	e := x.get(namespace, name)
 	return e != nil && id != "" && e.permanentID == id && e.binding.Namespace == manifest.Namespace() &&
 		e.binding.Name == karmada.BindingName(manifest.GroupVersionKind().Kind, manifest.Name())

@@ -11,6 +11,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
 	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
@@ -68,8 +69,8 @@ func (c *Copy) pending(ctx context.Context, client *karmada.Client, next interpr
 		annotation string
 		policy     karmada.Ref
 	}{
-		{"policy.karmada.io/applied-cluster-overrides", karmada.Ref{Resource: karmada.ClusterOverrides}},
-		{"policy.karmada.io/applied-overrides", karmada.Ref{Resource: karmada.Overrides, Namespace: b.Namespace}},
+		{karmadakeys.AppliedClusterOverrides, karmada.Ref{Resource: karmada.ClusterOverrides}},
+		{karmadakeys.AppliedOverrides, karmada.Ref{Resource: karmada.Overrides, Namespace: b.Namespace}},
 	} {
 		applied, _ := tree.Parse([]byte(c.Work.Annotations[source.annotation]))
 		for _, item := range applied.Items() {
@@ -134,7 +135,7 @@ func overridden(o interpreter.Object, overriders tree.Value) (interpreter.Object
 func usersPart(o interpreter.Object) tree.Value {
 	part := o.Without("status").Without("metadata").Get()
 	isBookkeeping := func(key string, _ tree.Value) bool {
-		return strings.Contains(key, "karmada.io/") || strings.Contains(key, "kubectl.kubernetes.io/last-applied") ||
+		return strings.Contains(key, karmadakeys.Domain) || strings.Contains(key, karmadakeys.LastApplied) ||
 			strings.HasPrefix(key, "deployment.kubernetes.io/") || strings.HasPrefix(key, "holdfast.dev/pause") ||
 			key == interpreter.AnnotationBase || key == interpreter.AnnotationBaseText
 	}

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
@@ -50,7 +51,7 @@ func (o Object) IsPausedBeyond(ctx context.Context, pause interpreter.Pause) boo
 // HasPolicy reports whether a policy, or another object's need, still has Karmada follow the template.
 func (o Object) HasPolicy() bool {
 	return o.Binding != nil && (o.Metadata == nil || len(o.Binding.Spec.RequiredBy) > 0 ||
-		hasAnnotation(*o.Metadata, "propagationpolicy.karmada.io/name", "clusterpropagationpolicy.karmada.io/name"))
+		hasAnnotation(*o.Metadata, karmadakeys.PolicyName, karmadakeys.ClusterPolicyName))
 }
 
 // Wake has Karmada look at the objects. Under a Lazy policy it ignores a change of the label alone.

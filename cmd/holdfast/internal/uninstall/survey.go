@@ -9,7 +9,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"holdfast.dev/holdfast/internal/fleet"
+	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
+	"holdfast.dev/holdfast/internal/defaultscript"
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/interpreter/tree"
 	"holdfast.dev/holdfast/lua"
@@ -136,7 +137,7 @@ func (p *Plan) findObjects(ctx context.Context) error {
 	}
 	return karmada.List(ctx, p.client, karmada.Query{Resource: karmada.ConfigMaps, Namespace: p.namespace, LabelSelector: lua.Label}, func(item *tree.Value) error {
 		ref := karmada.Ref{Resource: karmada.ConfigMaps, Namespace: p.namespace, Name: item.Get("metadata", "name").Text()}
-		if karmada.IsUntouchedDefault(*item) {
+		if defaultscript.IsUntouched(*item) {
 			p.Objects, p.versions[ref] = append(p.Objects, ref), item.Get("metadata", "resourceVersion").Text()
 		} else {
 			p.Scripts = append(p.Scripts, ref)

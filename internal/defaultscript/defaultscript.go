@@ -1,0 +1,21 @@
+// Package defaultscript recognises the scripts that come with an install, for the server that
+// updates them and the command that removes them.
+package defaultscript
+
+import (
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
+	"holdfast.dev/holdfast/lua"
+)
+
+// IsUntouched reports whether a ConfigMap is a default script that is still as Holdfast wrote it.
+func IsUntouched(configMap tree.Value) bool {
+	object, err := interpreter.NewObject(karmada.AsConfigMap(configMap))
+	if err != nil {
+		return false
+	}
+	manager, _ := object.Label(karmada.LabelManagedBy)
+	edits, _ := interpreter.Inspect(object)
+	return manager == karmada.Name && lua.IsScript(object) && edits.Tracked && edits.Count() == 0
+}

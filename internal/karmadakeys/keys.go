@@ -1,0 +1,54 @@
+// Package karmadakeys names the labels and annotations that Karmada and kubectl write. It imports nothing,
+// so that every package may use it.
+package karmadakeys
+
+// Domain is part of every key of Karmada's.
+const Domain = "karmada.io/"
+
+// Annotations on manifests and member copies.
+const (
+	// ManagedAnnotations and ManagedLabels list the template's own keys, sorted and comma-separated.
+	ManagedAnnotations = "resourcetemplate.karmada.io/managed-annotations"
+	ManagedLabels      = "resourcetemplate.karmada.io/managed-labels"
+	TemplateUID        = "resourcetemplate.karmada.io/uid"
+	TemplateGeneration = "resourcetemplate.karmada.io/generation"
+	WorkNamespace      = "work.karmada.io/namespace"
+	WorkName           = "work.karmada.io/name"
+	LastApplied        = "kubectl.kubernetes.io/last-applied-configuration"
+)
+
+// Labels on manifests and member copies.
+const (
+	// Managed is "true" on a copy that Karmada has written and may update.
+	Managed = "karmada.io/managed"
+	// WorkID is the random ID of a Work, which has the label too.
+	WorkID         = "work.karmada.io/permanent-id"
+	RetainReplicas = "resourcetemplate.karmada.io/retain-replicas"
+)
+
+// Annotations on Works.
+const (
+	BindingNamespace        = "resourcebinding.karmada.io/namespace"
+	BindingName             = "resourcebinding.karmada.io/name"
+	ClusterBindingName      = "clusterresourcebinding.karmada.io/name"
+	AppliedOverrides        = "policy.karmada.io/applied-overrides"
+	AppliedClusterOverrides = "policy.karmada.io/applied-cluster-overrides"
+)
+
+// Labels on bindings and their Works.
+const (
+	BindingID        = "resourcebinding.karmada.io/permanent-id"
+	ClusterBindingID = "clusterresourcebinding.karmada.io/permanent-id"
+)
+
+// Dependencies is the annotation in which a binding lists what its template needs.
+const Dependencies = "resourcebinding.karmada.io/dependencies"
+
+// Annotations on a template that a policy has claimed.
+const (
+	PolicyName        = "propagationpolicy.karmada.io/name"
+	ClusterPolicyName = "clusterpropagationpolicy.karmada.io/name"
+)
+
+// ExecutionPrefix and a cluster's name make the namespace of that cluster's Works.
+const ExecutionPrefix = "karmada-es-"
