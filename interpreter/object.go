@@ -62,10 +62,19 @@ func checkStrings(v tree.Value) error {
 // Get returns what is at path. Without a path it returns the whole object.
 func (o Object) Get(path ...string) tree.Value { return o.root.Get(path...) }
 
-// With returns o with value at path, as [tree.Value.With] does.
+// With returns o with value at path, as [tree.Value.With] does. For lists, see [Object.Set].
 func (o Object) With(value tree.Value, path ...string) Object {
 	return Object{o.root.With(value, path...)}
 }
+
+// Set returns o with value at path, as [tree.Value.Set] does: it can append to a list and make one.
+func (o Object) Set(value tree.Value, path ...string) (Object, error) {
+	root, err := o.root.Set(value, path...)
+	return Object{root}, err
+}
+
+// Clone returns o in memory of its own, which stays valid when the text behind o is reused.
+func (o Object) Clone() Object { return Object{o.root.Clone()} }
 
 // Without returns o with nothing at path.
 func (o Object) Without(path ...string) Object { return Object{o.root.Without(path...)} }

@@ -10,6 +10,7 @@ import (
 // With returns v with value at path. It makes maps where parents are missing or are no
 // collections, and leaves v as it is if path names a list item that does not exist.
 // The absent Value removes what is at path, and makes no parents.
+// To append to a list or to make one, use [Value.Set], which also reports a path that leads nowhere.
 func (v Value) With(value Value, path ...string) Value {
 	if len(path) == 0 {
 		return value

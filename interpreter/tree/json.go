@@ -25,6 +25,34 @@ func Parse(text []byte) (Value, error) {
 	return parse(text, false)
 }
 
+// Clone returns v in memory of its own, which stays valid when the text behind v is reused.
+func (v Value) Clone() Value {
+	if v.raw != nil && v.kind == Map {
+		return v.cloneParsedMap()
+	}
+	if v.raw != nil {
+		return Value{kind: v.kind, raw: bytes.Clone(v.raw)} // A list is indexed again when it is read.
+	}
+	v.children = slices.Clone(v.children)
+	for i := range v.children {
+		v.children[i].value = v.children[i].value.Clone()
+	}
+	return v
+}
+
+// cloneParsedMap parses one copy of the text, where cloning each field would copy it at every level.
+func (v Value) cloneParsedMap() Value {
+	text := bytes.Clone(v.raw)
+	clone, err := parse(text, false)
+	if errors.Is(err, errTooMany) { // A map inside a list was not counted the first time.
+		clone, err = parse(text, true)
+	}
+	if err != nil {
+		panic("tree: a map that was parsed does not parse again: " + err.Error())
+	}
+	return clone
+}
+
 // opened returns v with its items indexed. Lists are only scanned at first, because the longest
 // one in a typical object, managedFields, is never read.
 func (v Value) opened() Value {

@@ -2,7 +2,8 @@
 //
 // A Value points into the text that it was parsed from. Whatever an edit does not touch keeps
 // its exact spelling, so large integers, nulls and empty collections survive, and a large string
-// costs nothing until it is read. Values are immutable and safe to share between goroutines.
+// costs nothing until it is read. Values are immutable and safe to share between goroutines, for as
+// long as that text does not change. [Value.Clone] returns one that does not depend on it.
 package tree
 
 import (
