@@ -21,7 +21,7 @@ func WithoutBaseText(o Object) Object { return o.withoutAnnotation(AnnotationBas
 // withBaseText adds the text of a manifest that has the base b. Earlier are objects whose text may serve again.
 func withBaseText(manifest Object, data dataSet, b *base.Base, earlier []Object) Object {
 	manifest = WithoutBaseText(manifest)
-	if isSecret(manifest) {
+	if IsSecret(manifest.GroupVersionKind()) {
 		return manifest
 	}
 	values := func(yield func(base.Value) bool) {

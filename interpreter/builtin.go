@@ -4,16 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter/internal/base"
-	"holdfast.dev/holdfast/interpreter/tree"
 )
 
 // ErrStale is the error for a Retain request whose template does not match its own base. Karmada
 // sends one after a write conflict, with the previous answer applied; merging it would take the
-// member's edits for the template's values. Refused, Karmada starts over from the manifest.
+// member's edits for the template's values. After the error, Karmada starts over from the manifest.
 var ErrStale = errors.New("the request does not match its own base, as after a write conflict; Karmada will start over")
 
 // Builtin is the hook behind the holdfast.dev annotations and the pause label.
@@ -28,7 +26,7 @@ func (b Builtin) Hook() Hook { return Hook{Name: "builtin", Retain: b, Paused: b
 // Retain keeps the member's edits where the template asks for it.
 func (b Builtin) Retain(_ context.Context, request RetainRequest) (Retained, error) {
 	desired, observed := request.Desired, request.Observed
-	p, err := parsePolicy(templatesAnnotations(desired, observed))
+	p, err := parsePolicy(templateAnnotations(desired, observed))
 	if err == nil {
 		err = p.fits(desired)
 	}
@@ -36,7 +34,7 @@ func (b Builtin) Retain(_ context.Context, request RetainRequest) (Retained, err
 		return Retained{}, err
 	}
 	// On a retry, desired still has the annotation that the member may just have removed.
-	if b.AllowMemberOptIn && !saysAnything(desired.TemplateAnnotation) && (asksToOptIn(observed) || asksToOptIn(desired)) {
+	if b.AllowMemberOptIn && !hasRetainAnnotation(desired.TemplateAnnotation) && (memberOptsIn(observed) || memberOptsIn(desired)) {
 		if p, desired, err = optInByMember(desired, observed); err != nil {
 			return Retained{}, err
 		}
@@ -55,9 +53,9 @@ func (b Builtin) Retain(_ context.Context, request RetainRequest) (Retained, err
 	return retainAsKarmada(result, observed)
 }
 
-// templatesAnnotations reads the template's own annotations. In the last request for a preserved copy
+// templateAnnotations reads the template's own annotations. In the last request for a preserved copy
 // all keys count, except that the copy's list still exposes a member's attempt to narrow the policy.
-func templatesAnnotations(desired, observed Object) lookup {
+func templateAnnotations(desired, observed Object) lookup {
 	return func(key string) (string, bool) {
 		if (key == AnnotationRetainKeys || key == AnnotationOnConflict || key == AnnotationFormats) && isFromCopy(desired, observed, key) {
 			return "", false
@@ -103,7 +101,7 @@ func retainData(p policy, desired, observed Object) (Retained, error) {
 		return Retained{Object: Unstamp(desired), Changes: m.changes}, nil
 	}
 
-	switch stamped := isStamped(desired, observed); {
+	switch stamped := baseIsFromManifest(desired, observed); {
 	case !stamped:
 		m.history = unknown
 		// The copy's own base and text are put back, to serve again once the Work is stamped. They stay
@@ -116,7 +114,7 @@ func retainData(p policy, desired, observed Object) (Retained, error) {
 	case m.base != nil:
 		m.history, m.seeded = tracked, true
 	case !m.seeded && wasManaged(desired, observed):
-		m.history = karmadas
+		m.history = managedByKarmada
 	default:
 		m.history = unknown
 	}
@@ -136,33 +134,19 @@ func readBase(o Object) *base.Base {
 	return b
 }
 
-// isStamped reports whether the base on desired came from the manifest and not from the copy.
-func isStamped(desired, observed Object) bool {
+// baseIsFromManifest reports whether desired has a base that admission wrote, not one that Karmada
+// took over from the copy.
+func baseIsFromManifest(desired, observed Object) bool {
 	return desired.hasAnnotation(AnnotationBase) && desired.lists(karmadakeys.ManagedAnnotations, AnnotationBase) && !isFromCopy(desired, observed, AnnotationBase)
 }
 
-// matchesOwnBase is given the copy's base, which mostly is the same and need not be decoded again.
+// matchesOwnBase reports whether the template's data is what its base was made from. The copy's
+// base b is usually the same one, which saves decoding it again.
 func matchesOwnBase(desired, observed Object, template dataSet, b *base.Base) bool {
 	if !desired.Get(basePath...).SpelledLike(observed.Get(basePath...)) {
 		b = readBase(desired)
 	}
 	return b != nil && template.matches(b)
-}
-
-// wasOptedIn looks for any trace of an earlier opt-in, since a member can delete or change each.
-func wasOptedIn(observed Object) bool {
-	listed, _ := observed.Annotation(karmadakeys.ManagedAnnotations)
-	if observed.hasAnnotation(AnnotationBase) || strings.Contains(listed, AnnotationBase) {
-		return true
-	}
-	if !observed.lists(karmadakeys.ManagedAnnotations, AnnotationRetain) {
-		return false
-	}
-	mode := observed.Get("metadata", "annotations", AnnotationRetain)
-	if mode.Kind() == tree.Absent {
-		return listed != ""
-	}
-	return !strings.EqualFold(strings.TrimSpace(mode.Text()), "false")
 }
 
 // wasManaged reports whether Karmada wrote the copy. A copy that has lost Karmada's list may have

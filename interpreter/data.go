@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"holdfast.dev/holdfast/interpreter/internal/base"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
@@ -64,19 +66,16 @@ func (d datum) asIn(b *base.Base, key string) bool {
 // A dataSet is data and binaryData as one set of keys, sorted.
 type dataSet []datum
 
-func isCore(o Object, kind string) bool {
-	return o.Get("kind").Text() == kind && o.Get("apiVersion").Text() == "v1"
+// hasData reports whether o is a ConfigMap or a Secret.
+func hasData(o Object) bool {
+	return o.GroupVersionKind() == schema.GroupVersionKind{Version: "v1", Kind: "ConfigMap"} || IsSecret(o.GroupVersionKind())
 }
-
-func isSecret(o Object) bool { return isCore(o, "Secret") }
-
-func hasData(o Object) bool { return isCore(o, "ConfigMap") || isSecret(o) }
 
 // withStringData moves a Secret's stringData into its data, as an API server would. Left there, it
 // would overwrite the member's edits. Only an override or a file has any.
 func withStringData(o Object) (Object, error) {
 	plain := o.Get("stringData")
-	if !plain.Exists() || !isSecret(o) {
+	if !plain.Exists() || !IsSecret(o.GroupVersionKind()) {
 		return o, nil
 	}
 	if err := checkStrings(plain); err != nil {
@@ -95,7 +94,7 @@ func readData(o Object) (dataSet, error) {
 		return nil, err
 	}
 	var set dataSet
-	secret := isSecret(o)
+	secret := IsSecret(o.GroupVersionKind())
 	for _, field := range []string{"data", "binaryData"} {
 		values := o.Get(field)
 		if err := checkStrings(values); err != nil {
@@ -116,6 +115,14 @@ func readData(o Object) (dataSet, error) {
 		}
 	}
 	return set, nil
+}
+
+// find returns the zero datum for a key that the set lacks.
+func (s dataSet) find(key string) datum {
+	if i, found := slices.BinarySearchFunc(s, key, func(d datum, key string) int { return strings.Compare(d.key, key) }); found {
+		return s[i]
+	}
+	return datum{}
 }
 
 // matches reports whether the set is exactly what b was made from.

@@ -2,8 +2,6 @@ package interpreter
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 )
 
 // Edits say how a member's copy differs from its base. They name keys, and hold no values.
@@ -53,12 +51,12 @@ func Inspect(member Object) (Edits, error) {
 		}
 		if b.Find(d.key) == nil {
 			name(&edits.Added, d.key)
-		} else if inBase++; !d.asIn(b, d.key) {
+		} else if inBase++; isEdited(b, d.key, d) {
 			name(&edits.Changed, d.key)
 		}
 	}
 	for i, deleted := 0, len(b.Entries)-inBase; deleted > 0 && i < len(b.Entries); i++ {
-		if key := b.Entries[i].Name; !data.has(key) { // A base without names gives none.
+		if key := b.Entries[i].Name; !data.find(key).exists() { // A base without names gives none.
 			name(&edits.Deleted, key)
 			deleted--
 		}
@@ -66,9 +64,4 @@ func Inspect(member Object) (Edits, error) {
 	conflicts := readConflicts(member).within(maxNames)
 	edits.Conflicts, edits.OmittedConflicts = conflicts.Conflicts, conflicts.Omitted
 	return edits, nil
-}
-
-func (s dataSet) has(key string) bool {
-	_, found := slices.BinarySearchFunc(s, key, func(d datum, key string) int { return strings.Compare(d.key, key) })
-	return found
 }

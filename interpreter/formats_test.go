@@ -40,7 +40,7 @@ func TestOnlyTheTemplateNamesFormats(t *testing.T) {
 	for want, member := range map[string]Object{"": members(plain, AnnotationFormats, "a=whole"), "whole": plain.withAnnotation(AnnotationFormats, "a=whole")} {
 		preserved := member.Without("metadata", "annotations", karmadakeys.ManagedAnnotations)
 		for _, desired := range []Object{member, preserved} {
-			p, err := parsePolicy(templatesAnnotations(desired, member))
+			p, err := parsePolicy(templateAnnotations(desired, member))
 			require.NoError(t, err)
 			assert.Equal(t, want, p.formatOf("a"))
 		}

@@ -28,3 +28,9 @@ func ParseKind(text string) (schema.GroupVersionKind, error) {
 	}
 	return schema.GroupVersionKind{Group: parts[1], Version: parts[2], Kind: parts[3]}, nil
 }
+
+// IsSecret reports whether objects of a kind are Secrets, whose values must stay out of logs,
+// messages and output.
+func IsSecret(kind schema.GroupVersionKind) bool {
+	return kind == schema.GroupVersionKind{Version: "v1", Kind: "Secret"}
+}

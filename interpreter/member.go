@@ -2,8 +2,6 @@ package interpreter
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"holdfast.dev/holdfast/internal/karmadakeys"
 )
@@ -17,34 +15,21 @@ const (
 	OptInIgnored OptIn = "ignored"
 )
 
-var optInKeys = []string{AnnotationRetain, AnnotationRetainKeys, AnnotationRetainFields}
-
-// membersOwn reads the annotations that a member has set on its copy. Formats are the template's to name.
-func membersOwn(member Object) lookup {
+// memberAnnotations reads the annotations that a member has set on its copy. Only the template
+// may name formats and scripts.
+func memberAnnotations(member Object) lookup {
 	return func(key string) (string, bool) {
 		value, set := member.Annotation(key)
-		return value, set && key != AnnotationFormats && !member.lists(karmadakeys.ManagedAnnotations, key)
+		return value, set && key != AnnotationFormats && key != AnnotationScript && !member.lists(karmadakeys.ManagedAnnotations, key)
 	}
-}
-
-func saysAnything(annotation lookup) bool {
-	return slices.ContainsFunc(optInKeys, func(key string) bool {
-		_, set := annotation(key)
-		return set
-	})
-}
-
-func asksToOptIn(member Object) bool {
-	mode, _ := membersOwn(member)(AnnotationRetain)
-	return saysAnything(membersOwn(member)) && !strings.EqualFold(strings.TrimSpace(mode), "false")
 }
 
 // MemberOptIn reports on the annotations that a member has set on its own copy.
 func (b Builtin) MemberOptIn(member Object) OptIn {
 	switch {
-	case !asksToOptIn(member):
+	case !memberOptsIn(member):
 		return ""
-	case b.AllowMemberOptIn && !saysAnything(member.TemplateAnnotation):
+	case b.AllowMemberOptIn && !hasRetainAnnotation(member.TemplateAnnotation):
 		return OptInActive
 	case member.lists(karmadakeys.ManagedAnnotations, AnnotationRetain) && !member.hasAnnotation(AnnotationRetainFields):
 		return "" // The template has opted in, and the member only tries to narrow that.
@@ -59,7 +44,7 @@ func optInByMember(desired, observed Object) (policy, Object, error) {
 	if _, isRetry := desired.TemplateAnnotation(AnnotationBase); isRetry {
 		return policy{}, Object{}, ErrStale
 	}
-	p, err := parsePolicy(membersOwn(observed))
+	p, err := parsePolicy(memberAnnotations(observed))
 	if err == nil {
 		err = p.fits(desired)
 	}
@@ -69,7 +54,7 @@ func optInByMember(desired, observed Object) (policy, Object, error) {
 	if p.mode == retainNothing {
 		return p, desired, nil
 	}
-	if p.formats, err = parseFormats(templatesAnnotations(desired, observed)); err != nil {
+	if p.formats, err = parseFormats(templateAnnotations(desired, observed)); err != nil {
 		return policy{}, Object{}, err
 	}
 	if readBase(observed) == nil {

@@ -10,8 +10,8 @@ type history int
 const (
 	// tracked: the copy has a base, so each side's changes are known.
 	tracked history = iota
-	// karmadas: Karmada wrote the copy, and would have reverted any edit.
-	karmadas
+	// managedByKarmada: Karmada wrote the copy, and would have reverted any edit.
+	managedByKarmada
 	// unknown: any difference may be an edit.
 	unknown
 )
@@ -57,7 +57,7 @@ func (m *merger) decide(p pair) (Action, string) {
 	if p.template.equal(p.member) {
 		return Unchanged, "the member and the template agree"
 	}
-	edited := m.base != nil && !p.member.asIn(m.base, p.key)
+	edited := m.base != nil && isEdited(m.base, p.key, p.member)
 	selected := m.keys.selects(p.key)
 	switch {
 	case m.mode == retainNothing && edited:
@@ -68,7 +68,7 @@ func (m *merger) decide(p pair) (Action, string) {
 		return Dropped, "retain-keys does not give this key to the member"
 	case !selected:
 		return Followed, "retain-keys does not give this key to the member"
-	case m.history == karmadas:
+	case m.history == managedByKarmada:
 		return Followed, "the copy was not opted in before"
 	case m.mode == retainSeed && m.seeded:
 		return m.keep(p, "the template only seeds the copy")

@@ -17,7 +17,7 @@ func retainAsKarmada(r Retained, observed Object) (Retained, error) {
 		}
 	}
 	switch label, _ := r.Object.Label(karmadakeys.RetainReplicas); {
-	case isSecret(r.Object) && r.Object.Get("type").Text() == "kubernetes.io/service-account-token" && observed.Get("data").Exists():
+	case isServiceAccountToken(r.Object) && observed.Get("data").Exists():
 		r.Changes = nil // Whatever a merge has said of the keys, they stay.
 		keep("the member issues the token", "data")
 	case label == "true" && r.Object.GroupVersionKind() == schema.GroupVersionKind{Group: "apps", Version: "v1", Kind: "Deployment"}:
@@ -27,6 +27,11 @@ func retainAsKarmada(r Retained, observed Object) (Retained, error) {
 		keep("the label retain-replicas gives it to the member", "spec", "replicas")
 	}
 	return r, nil
+}
+
+// isServiceAccountToken reports whether o is a Secret whose data each member fills in itself.
+func isServiceAccountToken(o Object) bool {
+	return IsSecret(o.GroupVersionKind()) && o.Get("type").Text() == "kubernetes.io/service-account-token"
 }
 
 const fluxSuspend = "a member's spec.suspend would be reverted"

@@ -71,7 +71,7 @@ func withBase(manifest Object, earlier ...Object) (Object, error) {
 
 func fingerprint(manifest Object, data dataSet) *base.Base {
 	b := &base.Base{Entries: make([]base.Entry, len(data))}
-	if isSecret(manifest) {
+	if IsSecret(manifest.GroupVersionKind()) {
 		// The salt comes from the template's random UID, so that stamping again gives the same base.
 		uid, _ := manifest.Annotation(karmadakeys.TemplateUID)
 		salt := sha256.Sum256([]byte(uid + " " + manifest.String()))

@@ -12,6 +12,7 @@ import (
 	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
 	"holdfast.dev/holdfast/cmd/holdfast/internal/term"
 	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
 
@@ -44,7 +45,7 @@ func diff(j job) error {
 		if j.unreadable(c) {
 			findings = errFindings
 		} else {
-			edited.add(c.Cluster(), "", c.Edits())
+			edited.add(c.Cluster(), "", interpreter.Diff(c.Manifest, c.Member))
 		}
 	}
 	pendings, err := fleet.Pendings(j.Context(), j.client, o, copies, j.selection.Cluster)
@@ -66,15 +67,15 @@ type groups []group
 type group struct {
 	clusters []string
 	summary  string
-	edits    []fleet.Edit
+	edits    []interpreter.Edit
 }
 
-func (g *groups) add(cluster, summary string, edits []fleet.Edit) {
+func (g *groups) add(cluster, summary string, edits []interpreter.Edit) {
 	if summary == "" && len(edits) == 0 {
 		return
 	}
 	i := slices.IndexFunc(*g, func(other group) bool {
-		return other.summary == summary && slices.EqualFunc(other.edits, edits, fleet.Edit.Equal)
+		return other.summary == summary && slices.EqualFunc(other.edits, edits, interpreter.Edit.Equal)
 	})
 	if i < 0 {
 		i, *g = len(*g), append(*g, group{summary: summary, edits: edits})
@@ -91,7 +92,7 @@ func (g groups) print(p term.Painter, t karmada.Template, where, from, to string
 	}
 }
 
-func printEdit(p term.Painter, t karmada.Template, edit fleet.Edit, from, to string) {
+func printEdit(p term.Painter, t karmada.Template, edit interpreter.Edit, from, to string) {
 	label := func(side string, value tree.Value) string {
 		if !value.Exists() {
 			return "/dev/null"
@@ -120,11 +121,11 @@ func asLine(text string, value tree.Value) string {
 }
 
 // shown returns the text that stands for one side's value.
-func shown(t karmada.Template, edit fleet.Edit, value tree.Value, side string) string {
+func shown(t karmada.Template, edit interpreter.Edit, value tree.Value, side string) string {
 	switch {
 	case !value.Exists():
 		return ""
-	case t.IsSecret() && edit.Path[0] != "metadata":
+	case interpreter.IsSecret(t.GroupVersionKind()) && edit.Path[0] != "metadata":
 		return hidden + " " + side
 	case edit.Path[0] == "binaryData":
 		return fmt.Sprintf("(binary, about %d bytes) %s", len(value.Text())*3/4, side)

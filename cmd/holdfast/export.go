@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
-	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/webhook"
 )
 
@@ -49,11 +49,11 @@ func export(j job, showSecrets bool) error {
 			findings = errFindings
 			continue
 		}
-		edits := c.OwnEdits()
+		edits := interpreter.MemberEdits(c.Manifest, c.Member)
 		if len(edits) == 0 {
 			continue
 		}
-		if karmada.TemplateOf(c.Manifest).IsSecret() && !showSecrets {
+		if interpreter.IsSecret(c.Manifest.GroupVersionKind()) && !showSecrets {
 			note(j.Command, "%s in %s is left out; --show-secrets exports its values", c.Manifest, c.Cluster())
 			continue
 		}
@@ -61,7 +61,7 @@ func export(j job, showSecrets bool) error {
 		if err != nil {
 			return err
 		}
-		if i := slices.IndexFunc(edits, func(e fleet.Edit) bool { return !c.Manifest.Get(e.Path[:len(e.Path)-1]...).Exists() }); i >= 0 {
+		if i := slices.IndexFunc(edits, func(e interpreter.Edit) bool { return !c.Manifest.Get(e.Path[:len(e.Path)-1]...).Exists() }); i >= 0 {
 			note(j.Command, "%s sets all of what is around %s, as the template has none of it; export again once it has", policy.Metadata.Name, edits[i].Name())
 		}
 		fmt.Fprintln(j.OutOrStdout(), "---")

@@ -8,13 +8,11 @@ import (
 	"strings"
 	"unicode"
 
-	"holdfast.dev/holdfast/internal/karmada"
-	"holdfast.dev/holdfast/internal/karmadakeys"
-
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
 
 	"holdfast.dev/holdfast/cmd/holdfast/internal/term"
+	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
@@ -65,7 +63,7 @@ const hidden = "(hidden)"
 
 // masked returns o without the values of a Secret.
 func masked(o interpreter.Object) interpreter.Object {
-	if !karmada.TemplateOf(o).IsSecret() {
+	if !interpreter.IsSecret(o.GroupVersionKind()) {
 		return o
 	}
 	values := map[string]tree.Value{}

@@ -12,6 +12,7 @@ import (
 
 	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
 	"holdfast.dev/holdfast/cmd/holdfast/internal/term"
+	"holdfast.dev/holdfast/interpreter"
 )
 
 type resetFlags struct {
@@ -49,7 +50,7 @@ func (f *resetFlags) reset(j job) error {
 	if c.Err != nil {
 		return fmt.Errorf("cluster %s: %w", c.Cluster(), c.Err)
 	}
-	edits, err := f.choose(c.OwnEdits())
+	edits, err := f.choose(interpreter.MemberEdits(c.Manifest, c.Member))
 	if err != nil {
 		return err
 	}
@@ -58,9 +59,9 @@ func (f *resetFlags) reset(j job) error {
 		note(j.Command, "%s has no edits", where)
 		return nil
 	}
-	reversed := make([]fleet.Edit, len(edits))
+	reversed := make([]interpreter.Edit, len(edits))
 	for i, edit := range edits {
-		reversed[i] = fleet.Edit{Path: edit.Path, Template: edit.Member, Member: edit.Template}
+		reversed[i] = interpreter.Edit{Path: edit.Path, Template: edit.Member, Member: edit.Template}
 	}
 	lost := groups{{clusters: []string{c.Cluster()}, edits: reversed}}
 	lost.print(term.NewPainter(j.OutOrStdout()), o.Template, "is reset in", "member", "template")
@@ -78,7 +79,7 @@ func (f *resetFlags) reset(j job) error {
 	return nil
 }
 
-func (f *resetFlags) choose(edits []fleet.Edit) ([]fleet.Edit, error) {
+func (f *resetFlags) choose(edits []interpreter.Edit) ([]interpreter.Edit, error) {
 	var names []string
 	for _, edit := range edits {
 		names = append(names, edit.Name())
@@ -88,7 +89,7 @@ func (f *resetFlags) choose(edits []fleet.Edit) ([]fleet.Edit, error) {
 			return nil, fmt.Errorf("--key: %q is not edited; the edits are: %s", key, cmp.Or(fleet.Summary(names, 10), "none"))
 		}
 	}
-	return slices.DeleteFunc(edits, func(e fleet.Edit) bool { return f.keys != nil && !slices.Contains(f.keys, e.Name()) }), nil
+	return slices.DeleteFunc(edits, func(e interpreter.Edit) bool { return f.keys != nil && !slices.Contains(f.keys, e.Name()) }), nil
 }
 
 // confirm takes an interrupt, or the end of the input, for no.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
 
@@ -43,7 +44,7 @@ type step struct {
 
 // Export returns the policy for a fetched copy's edits. If an earlier export has been applied, its
 // edits are part of the manifest by now; the new policy replaces that one, and so repeats them.
-func (c *Copy) Export(ctx context.Context, client *karmada.Client, edits []Edit) (*OverridePolicy, error) {
+func (c *Copy) Export(ctx context.Context, client *karmada.Client, edits []interpreter.Edit) (*OverridePolicy, error) {
 	template := karmada.TemplateOf(c.Manifest).Unversioned()
 	ref := karmada.Ref{Resource: karmada.Overrides, Namespace: template.Namespace, Name: policyName(template, c.Cluster())}
 	policy := &OverridePolicy{APIVersion: ref.Resource.GroupVersion().String(), Kind: "OverridePolicy"}
@@ -79,7 +80,7 @@ func (c *Copy) Export(ctx context.Context, client *karmada.Client, edits []Edit)
 
 // stepFor adds the first parent that is missing, since Karmada makes none. It prefers add to
 // replace, which would fail once the template drops the key.
-func stepFor(object tree.Value, edit Edit) step {
+func stepFor(object tree.Value, edit interpreter.Edit) step {
 	if !edit.Member.Exists() {
 		return step{Operator: "remove", Path: tree.Pointer(edit.Path)}
 	}

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -63,8 +62,8 @@ func (c *Copy) IsNew() bool {
 	return hold != nil && hold.New
 }
 
-// IsStamped reports whether the manifest has a base.
-func (c *Copy) IsStamped() bool { return hasAnnotation(c.Manifest, interpreter.AnnotationBase) }
+// HasBase reports whether admission has recorded a base on the manifest.
+func (c *Copy) HasBase() bool { return hasAnnotation(c.Manifest, interpreter.AnnotationBase) }
 
 // StatusTellsAll reports whether every edit is one that the copy's status would show.
 func (c *Copy) StatusTellsAll() bool {
@@ -73,15 +72,8 @@ func (c *Copy) StatusTellsAll() bool {
 
 // MayHaveEdits reports whether an annotation or one of the scripts could keep any.
 func (c *Copy) MayHaveEdits(scripts []lua.Load) bool {
-	return c.Status().Tracked || c.Status().MemberOptIn == interpreter.OptInActive || AsksForHooks(c.Manifest) ||
+	return c.Status().Tracked || c.Status().MemberOptIn == interpreter.OptInActive || interpreter.OptsIn(c.Manifest) ||
 		slices.ContainsFunc(scripts, func(load lua.Load) bool { return load.Affects(c.Manifest) })
-}
-
-// AsksForHooks reports whether a template or manifest opts in or names a script.
-func AsksForHooks(o interpreter.Object) bool {
-	retain, set := o.Annotation(interpreter.AnnotationRetain)
-	return set && !strings.EqualFold(strings.TrimSpace(retain), "false") ||
-		hasAnnotation(o, interpreter.AnnotationRetainFields, interpreter.AnnotationScript)
 }
 
 func hasAnnotation(o interpreter.Object, keys ...string) bool {

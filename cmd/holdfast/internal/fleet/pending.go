@@ -22,7 +22,7 @@ type Pending struct {
 	// Summary is set if the copy is created or deleted, or if Edits may be incomplete.
 	Summary string
 	// Edits go from the held manifest, as their Template, to the next one.
-	Edits []Edit
+	Edits []interpreter.Edit
 }
 
 // Pendings returns nothing for an object that is not held.
@@ -92,7 +92,7 @@ func (c *Copy) pending(ctx context.Context, client *karmada.Client, next interpr
 	}
 	before, after := usersPart(c.Manifest), usersPart(next)
 	tree.Differences(before, after, func(path []string) {
-		p.Edits = append(p.Edits, Edit{slices.Clone(path), before.Get(path...), after.Get(path...)})
+		p.Edits = append(p.Edits, interpreter.Edit{Path: slices.Clone(path), Template: before.Get(path...), Member: after.Get(path...)})
 	})
 	return p, nil
 }

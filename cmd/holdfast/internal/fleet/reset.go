@@ -8,11 +8,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
 
 // Reset gives up edits of a fetched copy. It writes nothing if one of them has changed since it was read.
-func (c *Copy) Reset(ctx context.Context, client *karmada.Client, edits []Edit) error {
+func (c *Copy) Reset(ctx context.Context, client *karmada.Client, edits []interpreter.Edit) error {
 	ref, err := client.RefOf(karmada.TemplateOf(c.Manifest))
 	if err != nil {
 		return err

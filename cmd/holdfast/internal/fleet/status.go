@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter"
 )
 
@@ -95,10 +96,10 @@ func Status(ctx context.Context, client *karmada.Client, s Selection, progress P
 			ref = o.Binding.Ref()
 		}
 		for _, row := range o.rows(ctx, held[ref], refusals[ref]) {
-			if asks := o.Metadata != nil && AsksForHooks(*o.Metadata); asks && row.Cluster != "" && row.Stuck == nil && (row.Pause == nil || row.Pause.Waiting != "creation") {
+			if asks := o.Metadata != nil && interpreter.OptsIn(*o.Metadata); asks && row.Cluster != "" && row.Stuck == nil && (row.Pause == nil || row.Pause.Waiting != "creation") {
 				row.Unreported = !row.Tracked || hasAnnotation(*o.Metadata, interpreter.AnnotationRetainFields, interpreter.AnnotationScript)
 			}
-			concerned := row.Tracked || row.Pause != nil || row.MemberOptIn != "" || o.Metadata != nil && AsksForHooks(*o.Metadata) ||
+			concerned := row.Tracked || row.Pause != nil || row.MemberOptIn != "" || o.Metadata != nil && interpreter.OptsIn(*o.Metadata) ||
 				row.Stuck != nil && row.Stuck.Cause != "other"
 			if (concerned || s.Name != "") && (s.Cluster == "" || s.Cluster == row.Cluster) {
 				report.Rows = append(report.Rows, row)
@@ -170,7 +171,7 @@ func (m marks) pause(templates *Pause) *Pause {
 func (o Object) stuck(message string) *Stuck {
 	switch {
 	case strings.Contains(message, "will not manage this resource"):
-		return &Stuck{"detached", "the copy lacks the label karmada.io/managed, as after kubectl replace; put it back, or set conflictResolution: Overwrite"}
+		return &Stuck{"detached", "the copy lacks the label " + karmadakeys.Managed + ", as after kubectl replace; put it back, or set conflictResolution: Overwrite"}
 	case strings.Contains(message, "does not match its own base"):
 		return nil // Karmada has started over already.
 	case strings.Contains(message, o.String()+": "):

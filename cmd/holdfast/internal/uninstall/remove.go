@@ -40,7 +40,7 @@ func (p *Plan) Run(ctx context.Context, progress fleet.Progress) error {
 // releaseWorks has Karmada write the marked Works anew, and only then takes off what is left: a held
 // Work that was simply let go would deliver a state from the middle of its pause.
 func (p *Plan) releaseWorks(ctx context.Context, progress fleet.Progress) error {
-	copies, err := fleet.Copies(ctx, p.client, "", isMarked)
+	copies, err := fleet.Copies(ctx, p.client, "", needsCleanup)
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
 	"holdfast.dev/holdfast/internal/defaultscript"
 	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
 	"holdfast.dev/holdfast/lua"
 )
@@ -58,7 +59,7 @@ func Survey(ctx context.Context, client *karmada.Client, namespace string, progr
 		})
 	}
 	copies, err := fleet.Copies(ctx, client, "", func(c *fleet.Copy) bool {
-		if isMarked(c) {
+		if needsCleanup(c) {
 			p.Works++
 		}
 		if c.IsHeld() {
@@ -83,14 +84,14 @@ func (p *Plan) lose(c *fleet.Copy, what string) {
 	p.Losses = append(p.Losses, Loss{c.Manifest.String(), c.Cluster(), what})
 }
 
-func isMarked(c *fleet.Copy) bool { return c.IsHeld() || c.IsStamped() }
+func needsCleanup(c *fleet.Copy) bool { return c.IsHeld() || c.HasBase() }
 
 // editsOf prefers the copy itself to its last report, and assumes the worst where it has neither.
 func editsOf(c *fleet.Copy) string {
 	var keys []string
 	switch status := c.Status(); {
 	case c.Err == nil:
-		for _, edit := range c.Edits() {
+		for _, edit := range interpreter.Diff(c.Manifest, c.Member) {
 			keys = append(keys, edit.Name())
 		}
 	case c.Missing():
