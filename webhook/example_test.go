@@ -2,15 +2,17 @@ package webhook_test
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"fmt"
 	"log"
 	"log/slog"
+	"net/http"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	kt "holdfast.dev/holdfast/internal/karmadatest"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/webhook"
 )
@@ -47,7 +49,10 @@ func Example() {
 func askAsKarmada(server webhook.Endpoint, template, member string) string {
 	const cronJob = `{"apiVersion": "batch/v1", "kind": "CronJob", "metadata": {"name": "report"}, "spec": {"schedule": %q}}`
 	body := fmt.Sprintf(`{"request": {"operation": "Retain", "object": `+cronJob+`, "observedObject": `+cronJob+`}}`, template, member)
-	response, err := kt.Trusting(server.CABundle).Post(server.URL+"/interpret", "application/json", strings.NewReader(body))
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(server.CABundle)
+	client := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}
+	response, err := client.Post(server.URL+"/interpret", "application/json", strings.NewReader(body))
 	if err != nil {
 		log.Panic(err)
 	}

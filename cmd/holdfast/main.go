@@ -15,6 +15,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"holdfast.dev/holdfast/cmd/holdfast/internal/term"
+	"holdfast.dev/holdfast/webhook/serve"
 )
 
 func main() {
@@ -57,6 +58,6 @@ func newRoot(program string) *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(newServe(), newTry(), newStatus(), newDiff(), newExport(), newReset(), newPause(), newResume(), newDoctor(), newUninstall(), newVersion())
+	root.AddCommand(serve.Command(), newTry(), newStatus(), newDiff(), newExport(), newReset(), newPause(), newResume(), newDoctor(), newUninstall(), newVersion())
 	return root
 }

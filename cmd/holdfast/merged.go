@@ -7,7 +7,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"holdfast.dev/holdfast/cmd/holdfast/internal/term"
-	"holdfast.dev/holdfast/internal/rehearsal"
+	"holdfast.dev/holdfast/cmd/holdfast/internal/try"
 )
 
 // A contribution is what one side has done to a merged file, by the file's line numbers.
@@ -42,7 +42,7 @@ func textLines(text string) (lines []string) {
 }
 
 // printMerged shows a merged file as a diff, with the side that each change comes from.
-func printMerged(p term.Painter, file rehearsal.File) {
+func printMerged(p term.Painter, file try.File) {
 	const context = 2
 	merged := textLines(file.Merged)
 	member, template := contributionTo(merged, file.Template), contributionTo(merged, file.Member)

@@ -6,44 +6,17 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
-	"k8s.io/apimachinery/pkg/api/resource"
 
+	"holdfast.dev/holdfast/cmd/holdfast/internal/try"
 	"holdfast.dev/holdfast/internal/objectfile"
-	"holdfast.dev/holdfast/internal/rehearsal"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/lua"
 )
 
-func addScriptLimits(flags *pflag.FlagSet, timeout *time.Duration, memory *int64) {
-	flags.DurationVar(timeout, "script-timeout", lua.DefaultTimeout, "deadline for each call of a script")
-	*memory = lua.DefaultMemory
-	flags.Var((*byteSize)(memory), "script-memory", "memory budget for each call of a script")
-}
-
-// A byteSize is a flag such as 64Mi.
-type byteSize int64
-
-func (b *byteSize) Type() string { return "size" }
-
-func (b *byteSize) String() string {
-	return resource.NewQuantity(int64(*b), resource.BinarySI).String()
-}
-
-func (b *byteSize) Set(text string) error {
-	size, err := resource.ParseQuantity(strings.TrimSuffix(text, "B"))
-	if err != nil || size.CmpInt64(1<<20) < 0 || size.CmpInt64(1<<40) > 0 {
-		return errors.New("want a size from 1Mi to 1Ti, such as 64Mi")
-	}
-	*b = byteSize(size.Value())
-	return nil
-}
-
 // loadScripts returns the scripts of --script. One without a match.yaml applies to every object.
-func (f *tryFlags) loadScripts(cmd *cobra.Command, cases []rehearsal.Case) (*lua.Set, error) {
+func (f *tryFlags) loadScripts(cmd *cobra.Command, cases []try.Case) (*lua.Set, error) {
 	var sources []lua.Source
 	for _, path := range f.scripts {
 		found, err := readScripts(cmd, path)
@@ -62,7 +35,7 @@ func (f *tryFlags) loadScripts(cmd *cobra.Command, cases []rehearsal.Case) (*lua
 	var mistakes error
 	for _, load := range set.Replace(cmd.Context(), sources) {
 		mistakes = errors.Join(mistakes, load.Err)
-		if load.Err == nil && !slices.ContainsFunc(cases, func(c rehearsal.Case) bool { return load.Affects(c.Template) }) {
+		if load.Err == nil && !slices.ContainsFunc(cases, func(c try.Case) bool { return load.Affects(c.Template) }) {
 			note(cmd, "script %s does not run: the template neither names nor matches it", load.Name)
 		}
 	}

@@ -1,24 +1,28 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
 
-	"holdfast.dev/holdfast/lua"
-
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"holdfast.dev/holdfast/cmd/holdfast/internal/term"
+	"holdfast.dev/holdfast/cmd/holdfast/internal/try"
 	"holdfast.dev/holdfast/internal/objectfile"
-	"holdfast.dev/holdfast/internal/rehearsal"
+	"holdfast.dev/holdfast/internal/scriptflags"
 	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/lua"
 )
 
 type tryFlags struct {
 	template, member, base string
-	output                 string
+	cluster, output        string
+	expect                 string
+	expectPaused           bool
 	scripts                []string
 	limits                 lua.Options
 }
@@ -31,7 +35,10 @@ func newTry() *cobra.Command {
 		Long: `Show offline what a member would get, and for each key what happened and why.
 
 Files are YAML or JSON, and - is standard input. Where they hold several objects, those of one kind and
-name belong together. The exit code is 1 if there is a conflict or an edit would be dropped.`,
+name belong together. The exit code is 1 if there is a conflict or an edit would be dropped.
+
+With --expect or --expect-paused it is a test: it prints only how the result compares, and the exit code
+is 1 if it differs. What Holdfast, Karmada and an API server record on an object does not count.`,
 		Example: `  # The template changes from old.yaml to new.yaml, and the member has edited its copy
   holdfast try --base old.yaml --template new.yaml --member copy.yaml
 
@@ -39,7 +46,10 @@ name belong together. The exit code is 1 if there is a conflict or an edit would
   kubectl --context member1 get configmap app -o yaml | holdfast try --template new.yaml --member -
 
   # Work on a script
-  holdfast try --script keep-region.lua --template new.yaml --member copy.yaml`,
+  holdfast try --script keep-region.lua --template new.yaml --member copy.yaml
+
+  # Test it in CI
+  holdfast try --script keep-region.lua --cluster member1 --template new.yaml --member copy.yaml --expect want.yaml`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
@@ -49,14 +59,19 @@ name belong together. The exit code is 1 if there is a conflict or an edit would
 	flags.StringVar(&f.base, "base", "", "the earlier template, from which the copy was made")
 	flags.StringVarP(&f.output, "output", "o", "", "yaml or json: print only the object, and explain on standard error")
 	flags.StringArrayVar(&f.scripts, "script", nil, "a .lua file, a script ConfigMap or a ResourceInterpreterCustomization to run; may be repeated")
-	addScriptLimits(flags, &f.limits.Timeout, &f.limits.Memory)
+	flags.StringVar(&f.cluster, "cluster", "", "the member's name, which a script gets from cluster()")
+	flags.StringVar(&f.expect, "expect", "", "the objects that the member must get; exit 1 with a diff if they differ")
+	flags.BoolVar(&f.expectPaused, "expect-paused", false, "exit 1 unless every object is paused or, with =false, none is")
+	scriptflags.Add(flags, &f.limits.Timeout, &f.limits.Memory)
 	cobra.CheckErr(cmd.MarkFlagRequired("template"))
 	cmd.MarkFlagsOneRequired("member", "script")
+	cmd.MarkFlagsMutuallyExclusive("output", "expect")
+	cmd.MarkFlagsMutuallyExclusive("output", "expect-paused")
 	return cmd
 }
 
 func (f *tryFlags) run(cmd *cobra.Command) error {
-	if err := checkOutput(f.output, "yaml", "json"); err != nil {
+	if err := f.check(cmd); err != nil {
 		return err
 	}
 	cases, err := f.readCases(cmd)
@@ -66,6 +81,9 @@ func (f *tryFlags) run(cmd *cobra.Command) error {
 	scripts, err := f.loadScripts(cmd, cases)
 	if err != nil {
 		return err
+	}
+	if f.expect != "" || cmd.Flags().Changed("expect-paused") {
+		return f.test(cmd, cases, scripts.Hook())
 	}
 	var findings error
 	for i, c := range cases {
@@ -88,28 +106,51 @@ func (f *tryFlags) run(cmd *cobra.Command) error {
 	return findings
 }
 
-func (f *tryFlags) readCases(cmd *cobra.Command) ([]rehearsal.Case, error) {
+func (f *tryFlags) check(cmd *cobra.Command) error {
+	if cmd.Flags().Changed("expect") && f.expect == "" {
+		return errors.New(`--expect: got "", want a file`)
+	}
+	if cmd.Flags().Changed("cluster") && validation.IsDNS1123Label(f.cluster) != nil {
+		return fmt.Errorf("--cluster: got %q, want a cluster's name, such as member1", f.cluster)
+	}
+	return checkOutput(f.output, "yaml", "json")
+}
+
+func (f *tryFlags) readCases(cmd *cobra.Command) ([]try.Case, error) {
 	var sides [3][]interpreter.Object
 	for i, path := range []string{f.template, f.member, f.base} {
-		if path == "" {
-			continue
-		}
-		content, err := readFile(cmd, path)
-		if err != nil {
+		var err error
+		if sides[i], err = readObjects(cmd, path); err != nil {
 			return nil, err
-		}
-		if sides[i], err = objectfile.Parse(content); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 	}
 	if f.member == "" {
 		sides[1] = sides[0]
 	}
-	cases, unpaired, err := rehearsal.Pair(sides[0], sides[1], sides[2])
+	cases, unpaired, err := try.Pair(sides[0], sides[1], sides[2])
 	for _, template := range unpaired {
 		note(cmd, "%s is left out: %s has no copy of it", template, f.member)
 	}
+	for i := range cases {
+		cases[i].Cluster = f.cluster
+	}
 	return cases, err
+}
+
+// readObjects returns none for the path "".
+func readObjects(cmd *cobra.Command, path string) ([]interpreter.Object, error) {
+	if path == "" {
+		return nil, nil
+	}
+	content, err := readFile(cmd, path)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := objectfile.Parse(content)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return objects, nil
 }
 
 func readFile(cmd *cobra.Command, path string) ([]byte, error) {
@@ -119,7 +160,7 @@ func readFile(cmd *cobra.Command, path string) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
-func (f *tryFlags) print(cmd *cobra.Command, outcome rehearsal.Outcome) error {
+func (f *tryFlags) print(cmd *cobra.Command, outcome try.Outcome) error {
 	explanation := cmd.OutOrStdout()
 	if f.output != "" {
 		explanation = cmd.ErrOrStderr()

@@ -1,14 +1,14 @@
-// Package rehearsal does offline what Karmada and the server would do with a template and a copy.
-package rehearsal
+// Package try pairs the files of holdfast try, and explains what the member would get.
+package try
 
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/hooktest"
 )
 
 // A Case is one object on each side.
@@ -16,12 +16,14 @@ type Case struct {
 	Template, Member interpreter.Object
 	// Base is the earlier template, if that is known.
 	Base *interpreter.Object
+	// Cluster is the member's name, if that is known.
+	Cluster string
 }
 
 // Pair finds each template's copy and base. It returns the templates without a copy apart.
 func Pair(templates, members, bases []interpreter.Object) (cases []Case, unpaired []interpreter.Object, err error) {
 	for _, template := range templates {
-		member, err := counterpart(template, members)
+		member, err := Counterpart(template, members)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -29,14 +31,14 @@ func Pair(templates, members, bases []interpreter.Object) (cases []Case, unpaire
 			unpaired = append(unpaired, template)
 			continue
 		}
-		base, err := counterpart(template, bases)
+		base, err := Counterpart(template, bases)
 		if err != nil {
 			return nil, nil, err
 		}
 		if base == nil && len(bases) > 0 {
 			return nil, nil, fmt.Errorf("--base: got %s, want %s", bases[0], template)
 		}
-		cases = append(cases, Case{template, *member, base})
+		cases = append(cases, Case{Template: template, Member: *member, Base: base})
 	}
 	if len(cases) == 0 {
 		return nil, nil, fmt.Errorf("--member: got %s, want a copy of %s", members[0], templates[0])
@@ -44,8 +46,8 @@ func Pair(templates, members, bases []interpreter.Object) (cases []Case, unpaire
 	return cases, unpaired, nil
 }
 
-// counterpart lets a file leave the namespace to kubectl's -n.
-func counterpart(template interpreter.Object, candidates []interpreter.Object) (*interpreter.Object, error) {
+// Counterpart returns the candidate of the template's kind and name, or nil. A file may leave the namespace to kubectl's -n.
+func Counterpart(template interpreter.Object, candidates []interpreter.Object) (*interpreter.Object, error) {
 	var found *interpreter.Object
 	for _, c := range candidates {
 		if c.GroupVersionKind() != template.GroupVersionKind() || c.Name() != template.Name() ||
@@ -67,6 +69,24 @@ type Outcome struct {
 	Notes []string
 	// Files are the values that have lines of both sides.
 	Files []File
+	Pause interpreter.Pause
+
+	hooks    interpreter.Chain
+	manifest interpreter.Object
+}
+
+// DescribePause returns "paused", with the reason if there is one.
+func (o Outcome) DescribePause() string {
+	if o.Pause.Reason == "" {
+		return "paused"
+	}
+	return "paused (" + o.Pause.Reason + ")"
+}
+
+// CheckSettles returns an error if Karmada would never stop writing the copy.
+func (o Outcome) CheckSettles(ctx context.Context) error {
+	_, err := hooktest.Settle(ctx, o.hooks, o.manifest, o.Object)
+	return err
 }
 
 // A File is one value in its three versions.
@@ -76,7 +96,7 @@ type File struct {
 
 // Run stamps the template as admission would, and asks the built-in hook and then scripts.
 func (c Case) Run(ctx context.Context, scripts interpreter.Hook) (Outcome, error) {
-	manifest, err := interpreter.Stamp(pruned(c.Template))
+	manifest, err := interpreter.Stamp(hooktest.Manifest(c.Template, c.Cluster))
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -84,7 +104,7 @@ func (c Case) Run(ctx context.Context, scripts interpreter.Hook) (Outcome, error
 	if err != nil {
 		return Outcome{}, err
 	}
-	request := interpreter.RetainRequest{Desired: withMembersKeys(manifest, c.Member), Observed: member}
+	request := interpreter.RetainRequest{Desired: hooktest.Desired(manifest, withoutHoldfastKeys(c.Member)), Observed: member}
 	hooks := interpreter.Chain{interpreter.Builtin{}.Hook(), scripts}
 	builtin, err := hooks[:1].Retain(ctx, request)
 	if err != nil {
@@ -99,13 +119,9 @@ func (c Case) Run(ctx context.Context, scripts interpreter.Hook) (Outcome, error
 	if err != nil {
 		return Outcome{}, err
 	}
-	outcome := Outcome{Retained: retained}
+	outcome := Outcome{Retained: retained, Pause: pause, hooks: hooks, manifest: manifest}
 	if pause.Paused {
-		reason := ""
-		if pause.Reason != "" {
-			reason = " (" + pause.Reason + ")"
-		}
-		outcome.Notes = append(outcome.Notes, "It is paused"+reason+": the member gets this at the resume.")
+		outcome.Notes = append(outcome.Notes, "It is "+outcome.DescribePause()+": the member gets this at the resume.")
 	}
 	if builtin.Changes == nil && retained.Object.Get().Equal(request.Desired.Get()) {
 		outcome.Notes = append(outcome.Notes, "Nothing in it is retained: the member gets the template.")
@@ -139,27 +155,14 @@ func (c Case) memberWithBase(manifest interpreter.Object) (interpreter.Object, e
 	return member, nil
 }
 
-// pruned drops what an API server added to the template, as Karmada does.
-func pruned(template interpreter.Object) interpreter.Object {
-	for _, field := range []string{"creationTimestamp", "finalizers", "generation", "managedFields", "ownerReferences", "resourceVersion", "uid"} {
-		template = template.Without("metadata", field)
-	}
-	return template.Without("status").
-		Without("metadata", "annotations", karmadakeys.ManagedAnnotations).Without("metadata", "annotations", karmadakeys.ManagedLabels)
-}
-
-// withMembersKeys adds the member's own labels and annotations, as Karmada does before it asks.
-// Holdfast's keys are left out: only the template's count.
-func withMembersKeys(desired, member interpreter.Object) interpreter.Object {
-	for field, list := range map[string]string{"annotations": karmadakeys.ManagedAnnotations, "labels": karmadakeys.ManagedLabels} {
-		listed, _ := member.Annotation(list)
-		propagated := strings.Split(listed, ",")
-		for key, value := range member.Get("metadata", field).Fields() {
-			isControl := strings.HasPrefix(key, "holdfast.dev/") || key == karmadakeys.ManagedAnnotations || key == karmadakeys.ManagedLabels
-			if !isControl && !slices.Contains(propagated, key) && !desired.Get("metadata", field, key).Exists() {
-				desired = desired.With(value, "metadata", field, key)
+// withoutHoldfastKeys lets only the template's count: a copy written by hand does not say which are its own.
+func withoutHoldfastKeys(member interpreter.Object) interpreter.Object {
+	for _, field := range []string{"annotations", "labels"} {
+		for key := range member.Get("metadata", field).Fields() {
+			if strings.HasPrefix(key, "holdfast.dev/") {
+				member = member.Without("metadata", field, key)
 			}
 		}
 	}
-	return desired
+	return member
 }

@@ -1,11 +1,15 @@
-package main
+// Package serve is the command holdfast serve, for programs that add hooks of their own.
+package serve
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"log/slog"
 	"os"
+	"os/signal"
 	"runtime/debug"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,6 +18,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
+	"holdfast.dev/holdfast/internal/scriptflags"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/webhook"
 )
@@ -24,8 +29,13 @@ type serveFlags struct {
 	kinds                           []string
 }
 
-func newServe() *cobra.Command {
+// Command returns the serve command with all its flags. The hooks run after the built-in one, in order.
+//
+// Running it sets up the process: it gives klog the server's logger, tunes the garbage collector unless
+// GOGC and GOMEMLIMIT do, and shuts down on SIGINT or SIGTERM. [webhook.Run] does none of that.
+func Command(hooks ...interpreter.Hook) *cobra.Command {
 	f := serveFlags{Options: webhook.Defaults()}
+	f.Hooks = hooks
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the webhook server",
@@ -47,7 +57,10 @@ func newServe() *cobra.Command {
 				// Garbage is collected in time for a 512 MiB container, unless scripts are given more.
 				debug.SetMemoryLimit(max(320<<20, 5*f.ScriptMemory))
 			}
-			return webhook.Run(cmd.Context(), f.Options)
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			context.AfterFunc(ctx, stop) // A second signal ends the process at once.
+			return webhook.Run(ctx, f.Options)
 		},
 	}
 	flags := cmd.Flags()
@@ -65,7 +78,7 @@ func newServe() *cobra.Command {
 	flags.BoolVar(&f.ReplaceKarmadaRetain, "replace-karmada-retain", false, "accept kinds for which Karmada has a Retain of its own that Holdfast does not reproduce")
 	flags.StringVar(&f.ScriptsDir, "scripts-dir", "", "directory of NAME.lua and NAME.match.yaml files, beside the script ConfigMaps")
 	flags.StringVar(&f.DefaultScriptsDir, "default-scripts-dir", "", "directory of scripts to keep as ConfigMaps on Karmada, until a user changes them")
-	addScriptLimits(flags, &f.ScriptTimeout, &f.ScriptMemory)
+	scriptflags.Add(flags, &f.ScriptTimeout, &f.ScriptMemory)
 	flags.DurationVar(&f.ShutdownDelay, "shutdown-delay", 3*time.Second, "how long to go on answering, unready, after SIGTERM")
 	flags.StringVar(&f.logLevel, "log-level", "info", "debug, info, warn or error")
 	flags.StringVar(&f.logFormat, "log-format", "json", "json or text")

@@ -1,0 +1,13 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: raised
+data:
+  max-connections: "20"
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: lowered
+data:
+  max-connections: "20"

@@ -1,0 +1,9 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: app
+data:
+  application.yaml: |
+    port: 8080
+    logging:
+      level: debug
