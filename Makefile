@@ -9,8 +9,9 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 IMAGE ?= holdfast:latest
 ARCH ?= $(shell go env GOARCH)
 BUILDER ?= $(firstword $(foreach tool,buildah podman docker,$(shell command -v $(tool))) docker)
+EXAMPLE = deploy/examples/custom-server
 
-.PHONY: help build run test lint bench fuzz soak e2e manifests image dist clean
+.PHONY: help build run test lint example bench fuzz soak e2e manifests image dist clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -36,6 +37,13 @@ test: ## Run every test, with the race detector and a real API server
 lint: ## Run golangci-lint on all code
 	hack/tools.sh golangci-lint
 	golangci-lint run
+
+example: ## Check and build deploy/examples/custom-server, and its image if a builder is installed
+	hack/tools.sh golangci-lint
+	cd $(EXAMPLE) && go mod tidy -diff && go vet ./... && golangci-lint run && go test ./...
+	cd $(EXAMPLE) && CGO_ENABLED=0 GOOS=linux go build -trimpath -o bin/custom-server .
+	if command -v $(firstword $(BUILDER)) >/dev/null; then $(BUILDER) build --file $(EXAMPLE)/Dockerfile --tag custom-server:latest $(EXAMPLE)/bin; \
+	else echo 'The image is not built: that needs buildah, podman or docker.'; fi
 
 bench: ## Measure speed and memory; needs Linux and wrk
 	hack/tools.sh etcd kube-apiserver kubectl
@@ -64,4 +72,4 @@ dist: ## Build archives for PLATFORMS, with checksums
 	BUILD="$(BUILD)" hack/dist.sh '$(or $(VERSION),unknown)' $(PLATFORMS)
 
 clean: ## Remove what was built and fetched
-	rm -rf bin dist .run .tools
+	rm -rf bin $(EXAMPLE)/bin dist .run .tools

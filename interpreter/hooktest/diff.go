@@ -39,7 +39,7 @@ func diff(want, got interpreter.Object) string {
 	if want.Get().Equal(got.Get()) {
 		return ""
 	}
-	if isSecret(want) || isSecret(got) {
+	if interpreter.IsSecret(want.GroupVersionKind()) || interpreter.IsSecret(got.GroupVersionKind()) {
 		want, got = masked(want, got, "(hidden, expected value)"), masked(got, want, "(hidden, another value)")
 	}
 	if text := udiff.Unified("expected", "got", asYAML(want), asYAML(got)); text != "" {

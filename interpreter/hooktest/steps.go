@@ -92,7 +92,7 @@ func withoutServerFields(o interpreter.Object) interpreter.Object {
 // asStored does what an API server does to every write: it moves a Secret's stringData into data,
 // and drops empty maps.
 func asStored(o interpreter.Object) interpreter.Object {
-	if isSecret(o) {
+	if interpreter.IsSecret(o.GroupVersionKind()) {
 		for key, value := range o.Get("stringData").Fields() {
 			if value.Kind() == tree.String {
 				value = tree.NewString(base64.StdEncoding.EncodeToString([]byte(value.Text())))
@@ -107,8 +107,4 @@ func asStored(o interpreter.Object) interpreter.Object {
 		}
 	}
 	return o
-}
-
-func isSecret(o interpreter.Object) bool {
-	return o.Get("apiVersion").Text() == "v1" && o.Get("kind").Text() == "Secret"
 }
