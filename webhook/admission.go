@@ -2,14 +2,14 @@ package webhook
 
 import (
 	"context"
-	"errors"
+	"encoding/json"
 	"net/http"
 
-	"holdfast.dev/holdfast/internal/karmada"
-	"holdfast.dev/holdfast/interpreter"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
 	"holdfast.dev/holdfast/interpreter/tree"
 	"holdfast.dev/holdfast/webhook/internal/admit"
-	"holdfast.dev/holdfast/webhook/internal/works"
+	"holdfast.dev/holdfast/webhook/internal/pause"
 )
 
 func (s *server) admissionProtocol() protocol {
@@ -35,12 +35,13 @@ func (s *server) admit(ctx context.Context, request tree.Value) (response, error
 	case "Work":
 		return s.admitWork(ctx, request)
 	case "ConfigMap":
-		return s.admitScript(ctx, request)
+		return handle(ctx, s.scripts, request)
 	default:
 		return response{}, badRequest("request.kind: got %.80q, want Work or ConfigMap", kind)
 	}
 }
 
+// admitWork is no admission.Handler, because that would decode and diff both Works on every write.
 func (s *server) admitWork(ctx context.Context, request tree.Value) (response, error) {
 	if request.Get("subResource").Text() != "" {
 		return allowed(), nil
@@ -55,7 +56,7 @@ func (s *server) admitWork(ctx context.Context, request tree.Value) (response, e
 	case stored.Kind() != tree.Map:
 		return response{}, badRequest("request.oldObject: got %s, want a Work", stored.Kind())
 	case operation == "DELETE":
-		return s.admitDeletion(ctx, request)
+		return handle(ctx, admission.HandlerFunc(s.admitDeletion), request)
 	}
 	work, err := admit.Write(ctx, s.hooks, stored, incoming)
 	if err != nil {
@@ -64,43 +65,38 @@ func (s *server) admitWork(ctx context.Context, request tree.Value) (response, e
 	return allowed().withPatch(incoming, work), nil
 }
 
-func (s *server) admitDeletion(ctx context.Context, request tree.Value) (response, error) {
-	work := request.Get("oldObject")
+func (s *server) admitDeletion(ctx context.Context, request admission.Request) admission.Response {
+	work, err := tree.Parse(request.OldObject.Raw)
+	if err != nil {
+		return admission.Errored(http.StatusBadRequest, err)
+	}
 	// Works are deleted as a collection, without a name, when their cluster is removed.
-	if request.Get("name").Text() == "" || !admit.Holdable(work) {
+	if request.Name == "" || !pause.CanHold(work) {
+		return admission.Allowed("")
+	}
+	switch mark, err := s.cluster.Deletion(ctx, work, request.DryRun != nil && *request.DryRun); {
+	case err != nil:
+		return admission.Errored(http.StatusUnprocessableEntity, err)
+	case mark != nil:
+		return admission.Denied(mark.Reason + "; the copy stays until the resume")
+	default:
+		return admission.Allowed("")
+	}
+}
+
+// handle asks a handler that changes nothing. A refusal without a reason is the handler's own error.
+func handle(ctx context.Context, handler admission.Handler, request tree.Value) (response, error) {
+	var typed admission.Request
+	if err := json.Unmarshal(request.AppendJSON(nil), &typed.AdmissionRequest); err != nil {
+		return response{}, badRequest("request: it is no AdmissionRequest")
+	}
+	answer := handler.Handle(ctx, typed)
+	if answer.Allowed {
 		return allowed(), nil
 	}
-	hold, err := s.deletionHold(ctx, work, request.Get("dryRun").IsTrue())
-	if err != nil {
-		return response{}, err
+	why := &status{int(answer.Result.Code), answer.Result.Message}
+	if answer.Result.Reason == "" {
+		return response{}, why
 	}
-	if hold != nil {
-		return denied(&status{http.StatusForbidden, hold.Reason + "; the copy stays until the resume"}), nil
-	}
-	return allowed(), nil
-}
-
-func (s *server) deletionHold(ctx context.Context, work tree.Value, dryRun bool) (*karmada.Hold, error) {
-	if s.link != nil {
-		hold, err := s.link.keeper.Deletion(ctx, work, dryRun)
-		if errors.Is(err, works.ErrNoAccess) && !s.isGuarded(ctx, work) {
-			s.log.Warn("a deletion goes ahead unchecked", "error", err)
-			return nil, nil
-		}
-		if !errors.Is(err, works.ErrUnknownWork) {
-			return hold, err
-		}
-	}
-	manifest, pause, err := admit.PauseOf(ctx, s.hooks, work)
-	if !pause.Paused {
-		return nil, err
-	}
-	return works.HoldFor(manifest.String(), pause), nil
-}
-
-// isGuarded reports whether a Work is one of those whose admission fails closed.
-func (s *server) isGuarded(ctx context.Context, work tree.Value) bool {
-	manifest, pause, err := admit.PauseOf(ctx, s.hooks, work)
-	_, optedIn := manifest.Annotation(interpreter.AnnotationBase)
-	return err != nil || pause.Paused || optedIn || work.Get("metadata", "annotations", karmada.AnnotationRemovalHeld).Exists()
+	return denied(why), nil
 }

@@ -89,12 +89,8 @@ func (s *server) announce(desired, observed interpreter.Object, reason, headline
 	}
 	message := fmt.Sprintf("%s in cluster %s: %s", headline, desired.Cluster(), strings.Join(keys, ", "))
 	s.log.Info(clip(message), "object", clip(desired.String()))
-	if s.link != nil && s.link.index.Vouches(desired) {
-		// The bases tell one change of the template from the next, and stay the same across retries.
-		before, _ := observed.Annotation(interpreter.AnnotationBase)
-		after, _ := desired.Annotation(interpreter.AnnotationBase)
-		s.link.events.Raise(events.Event{
-			About: karmada.TemplateOf(desired), Warning: true, Reason: reason, Message: message, Occasion: fmt.Sprintf("%x", sha256.Sum256([]byte(before+after))),
-		})
-	}
+	// The bases tell one change of the template from the next, and stay the same across retries.
+	before, _ := observed.Annotation(interpreter.AnnotationBase)
+	after, _ := desired.Annotation(interpreter.AnnotationBase)
+	s.cluster.Raise(desired, events.Event{Warning: true, Reason: reason, Message: message, Occasion: fmt.Sprintf("%x", sha256.Sum256([]byte(before+after)))})
 }

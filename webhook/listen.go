@@ -53,7 +53,7 @@ func (s *server) serveHooks(ctx context.Context, address netip.AddrPort, failed 
 			config.NextProtos = []string{"http/1.1"}
 		}},
 	})
-	s.background.Go(func() {
+	s.tasks.Go(func() {
 		if err := https.Start(ctx); err != nil {
 			failed <- fmt.Errorf("--listen: %w", err)
 		}
@@ -85,7 +85,7 @@ func (s *server) serveOps(ctx context.Context, failed chan<- error) (netip.AddrP
 	})
 	ops := &http.Server{Handler: mux, ReadTimeout: 10 * time.Second, WriteTimeout: 10 * time.Second, IdleTimeout: time.Minute}
 	context.AfterFunc(ctx, func() { _ = ops.Close() })
-	s.background.Go(func() {
+	s.tasks.Go(func() {
 		if err := ops.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			failed <- fmt.Errorf("--ops-listen: %w", err)
 		}

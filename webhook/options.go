@@ -137,6 +137,23 @@ func (o *Options) checkKinds(kinds ...schema.GroupVersionKind) (mistakes error) 
 	return mistakes
 }
 
+// kinds returns those to register for Retain, and those whose Works a Paused hook must see. The zero
+// kind stands for all.
+func (o *Options) kinds() (retain, paused []schema.GroupVersionKind) {
+	retain = slices.Clone(o.Kinds)
+	for _, hook := range o.Hooks {
+		if hook.Retain != nil {
+			retain = append(retain, hook.Kinds...)
+		}
+		if hook.Paused != nil {
+			if paused = append(paused, hook.Kinds...); len(hook.Kinds) == 0 {
+				paused = append(paused, schema.GroupVersionKind{})
+			}
+		}
+	}
+	return retain, paused
+}
+
 // urlHost returns the name or address in URL, if there is one.
 func (o *Options) urlHost() string {
 	u, err := url.Parse(o.URL)

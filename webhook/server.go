@@ -4,22 +4,26 @@ package webhook
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"holdfast.dev/holdfast/webhook/internal/intake"
-
 	"github.com/go-logr/logr"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/lua"
 	"holdfast.dev/holdfast/webhook/internal/certs"
+	"holdfast.dev/holdfast/webhook/internal/control"
+	"holdfast.dev/holdfast/webhook/internal/intake"
 	"holdfast.dev/holdfast/webhook/internal/metrics"
+	"holdfast.dev/holdfast/webhook/internal/scripts"
+	"holdfast.dev/holdfast/webhook/internal/tasks"
 )
 
 type server struct {
@@ -28,13 +32,12 @@ type server struct {
 	metrics *metrics.Metrics
 	hooks   interpreter.Chain
 	intake  *intake.Intake
-	scripts *scripts
+	scripts *scripts.Scripts
 	certs   certs.Source
-	// link is nil if the server stands alone.
-	link *link
+	cluster cluster
 
 	ready, draining atomic.Bool
-	background      sync.WaitGroup
+	tasks           tasks.Group
 }
 
 func newServer(options Options) (*server, error) {
@@ -42,8 +45,13 @@ func newServer(options Options) (*server, error) {
 		return nil, err
 	}
 	s := &server{Options: options, log: options.Logger, metrics: metrics.New(), intake: intake.New()}
-	s.scripts = newScripts(s)
+	s.tasks.Log = s.log
+	s.scripts = scripts.New(scripts.Options{
+		Options:    lua.Options{Timeout: s.ScriptTimeout, Memory: s.ScriptMemory, Logger: s.log},
+		CheckKinds: s.checkKinds, Metrics: s.metrics, Tasks: &s.tasks,
+	})
 	s.hooks = s.measured(slices.Concat(interpreter.Chain{s.builtin().Hook()}, options.Hooks, interpreter.Chain{s.scripts.Hook()}))
+	s.cluster = standalone{s.hooks}
 	return s, nil
 }
 
@@ -61,7 +69,7 @@ func Run(ctx context.Context, options Options) error {
 
 	// What answers requests outlives ctx, by the time it takes to drain.
 	alive, stop := context.WithCancel(context.WithoutCancel(ctx))
-	defer s.background.Wait()
+	defer s.tasks.Wait()
 	defer stop()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -74,7 +82,7 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	s.ready.Store(true)
-	s.log.Info("ready", "url", endpoint.URL, "ops", endpoint.OpsURL, "registered", s.link != nil)
+	s.log.Info("ready", "url", endpoint.URL, "ops", endpoint.OpsURL, "registered", s.Karmada != nil)
 	if s.OnReady != nil {
 		s.OnReady(endpoint)
 	}
@@ -91,8 +99,10 @@ func Run(ctx context.Context, options Options) error {
 	return nil
 }
 
+// start brings the server up in this order: the ports, so that one in use is found before anything is
+// written to Karmada; all that an answer depends on; the answers; and only then the registration,
+// from which on Karmada waits for them.
 func (s *server) start(ctx, alive context.Context, failed chan error) (Endpoint, error) {
-	// A port in use is found before anything is written to Karmada.
 	address, err := reserve(s.Listen)
 	if err != nil {
 		return Endpoint{}, fmt.Errorf("--listen: %w", err)
@@ -101,27 +111,51 @@ func (s *server) start(ctx, alive context.Context, failed chan error) (Endpoint,
 	if err != nil {
 		return Endpoint{}, fmt.Errorf("--ops-listen: %w", err)
 	}
+
 	if err := s.openCerts(alive); err != nil {
 		return Endpoint{}, err
 	}
-	if err := s.watchScriptsDir(alive); err != nil {
-		return Endpoint{}, fmt.Errorf("--scripts-dir: %w", err)
-	}
-	if s.Karmada != nil {
-		if s.link, err = s.connect(ctx, alive); err != nil {
-			return Endpoint{}, err
+	if s.ScriptsDir != "" {
+		if err := s.scripts.WatchDir(alive, s.ScriptsDir); err != nil {
+			return Endpoint{}, fmt.Errorf("--scripts-dir: %w", err)
 		}
 	}
+	var plane *control.Plane
+	if s.Karmada != nil {
+		if plane, err = control.Connect(ctx, alive, s.controlOptions()); err != nil {
+			return Endpoint{}, err
+		}
+		s.certs, s.cluster = plane.Certs, plane
+	}
 	s.watchExpiry()
+
 	if err := s.serveHooks(alive, address, failed); err != nil {
 		return Endpoint{}, err
 	}
-	if s.link != nil {
-		if err := s.link.start(ctx); err != nil {
+	if plane != nil {
+		s.warnIfUnreachable()
+		if err := plane.Register(ctx); err != nil {
 			return Endpoint{}, err
 		}
 	}
 	return Endpoint{URL: "https://" + dialable(address), OpsURL: "http://" + dialable(opsAddress), CABundle: s.certs.Bundle()}, nil
+}
+
+func (s *server) controlOptions() control.Options {
+	retain, paused := s.kinds()
+	return control.Options{
+		Config: s.Karmada, URL: s.URL, Namespace: s.Namespace, DefaultScriptsDir: s.DefaultScriptsDir,
+		Certs: s.certs, CertHosts: s.hosts(), CALifetime: s.CALifetime, CertLifetime: s.CertLifetime,
+		RetainKinds: retain, PausedKinds: paused, HasOtherHooks: s.ScriptsDir != "" || len(s.Hooks) > 0,
+		Hooks: s.hooks, Scripts: s.scripts, Metrics: s.metrics, Tasks: &s.tasks, Log: s.log,
+	}
+}
+
+func (s *server) warnIfUnreachable() {
+	if listening, _, _ := net.SplitHostPort(s.Listen); karmada.IsLoopback(listening) && !karmada.IsLoopback(s.urlHost()) {
+		s.log.Warn("--listen is on loopback and --url is not: unless something forwards to it, Karmada cannot reach the server and every ConfigMap waits",
+			"listen", s.Listen, "url", s.URL)
+	}
 }
 
 // openCerts leaves s.certs nil if they are to come from Karmada.
@@ -148,36 +182,4 @@ func (s *server) watchExpiry() {
 		}
 		return float64(served.Leaf.NotAfter.Unix())
 	})
-}
-
-// measured returns the hooks with each call counted and timed.
-func (s *server) measured(hooks interpreter.Chain) interpreter.Chain {
-	for i, hook := range hooks {
-		if hook.Retain != nil {
-			hooks[i].Retain = interpreter.RetainFunc(measure(s, "Retain", hook.Name, hook.Retain.Retain))
-		}
-		if hook.Paused != nil {
-			hooks[i].Paused = interpreter.PausedFunc(measure(s, "Paused", hook.Name, hook.Paused.Paused))
-		}
-	}
-	return hooks
-}
-
-var errPanicked = errors.New("panicked")
-
-func measure[In, Out any](s *server, operation, hook string, call func(context.Context, In) (Out, error)) func(context.Context, In) (Out, error) {
-	return func(ctx context.Context, in In) (out Out, err error) {
-		start := time.Now()
-		err = errPanicked // Stands unless call returns.
-		defer func() { s.metrics.Hooks.Observe(start, fault(err), operation, hook) }()
-		return call(ctx, in)
-	}
-}
-
-// fault returns nil for the one error that is part of normal work.
-func fault(err error) error {
-	if errors.Is(err, interpreter.ErrStale) {
-		return nil
-	}
-	return err
 }

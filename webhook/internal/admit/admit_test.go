@@ -10,13 +10,14 @@ import (
 
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
+	"holdfast.dev/holdfast/webhook/internal/works"
 )
 
 func workWith(t *testing.T, manifests int, value string) tree.Value {
 	manifest, err := tree.Parse([]byte(`{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"annotations": {"holdfast.dev/retain": "true"}}}`))
 	require.NoError(t, err)
 	manifest = manifest.With(tree.NewString(value), "data", "a")
-	return tree.NewMap(nil).With(tree.NewList(slices.Repeat([]tree.Value{manifest}, manifests)...), manifestsPath...)
+	return tree.NewMap(nil).With(tree.NewList(slices.Repeat([]tree.Value{manifest}, manifests)...), works.ManifestsPath...)
 }
 
 var textPath = []string{"metadata", "annotations", interpreter.AnnotationBaseText}
@@ -27,19 +28,19 @@ func TestTheStoredWorksTextIsKept(t *testing.T) {
 	incoming := workWith(t, 1, strings.Repeat("x", 200))
 	ours, err := Write(t.Context(), interpreter.Builtin{}, tree.Value{}, incoming)
 	require.NoError(t, err)
-	manifest := ours.Get(manifestsPath...).Get("0")
+	manifest := ours.Get(works.ManifestsPath...).Get("0")
 	require.NotEqual(t, theirs, manifest.Get(textPath...).Text())
 
-	stored := ours.With(tree.NewList(manifest.With(tree.NewString(theirs), textPath...)), manifestsPath...)
+	stored := ours.With(tree.NewList(manifest.With(tree.NewString(theirs), textPath...)), works.ManifestsPath...)
 	work, err := Write(t.Context(), interpreter.Builtin{}, stored, incoming)
 	require.NoError(t, err)
-	assert.Equal(t, theirs, work.Get(manifestsPath...).Get("0").Get(textPath...).Text())
+	assert.Equal(t, theirs, work.Get(works.ManifestsPath...).Get("0").Get(textPath...).Text())
 }
 
 func TestLargeManifestsThatShareAWorkHaveNoText(t *testing.T) {
 	for size, want := range map[int]bool{100: true, 600 << 10: false} {
 		work, err := Write(t.Context(), interpreter.Builtin{}, tree.Value{}, workWith(t, 2, strings.Repeat("x", size)))
 		require.NoError(t, err)
-		assert.Equal(t, want, work.Get(manifestsPath...).Get("1").Get(textPath...).Exists())
+		assert.Equal(t, want, work.Get(works.ManifestsPath...).Get("1").Get(textPath...).Exists())
 	}
 }

@@ -1,5 +1,4 @@
-// Package works looks after Works on a live Karmada: it decides their deletions, follows those that
-// are held, and has Karmada look at them again when nothing else would.
+// Package works keeps the metadata of every Work in memory.
 package works
 
 import (
@@ -15,54 +14,63 @@ import (
 	"holdfast.dev/holdfast/interpreter"
 )
 
-// An entry is all that is kept in memory of a Work. It has no manifest.
-type entry struct {
+// A Work is all that is kept of one. It has no manifest, and must not be changed.
+type Work struct {
 	metav1.ObjectMeta
-	binding       karmada.Ref
-	permanentID   string
-	held, removal *karmada.Hold
+	// Binding has no name for a Work without one.
+	Binding karmada.Ref
+	// Held marks a Work whose changes wait for a resume, and Removal one whose deletion does.
+	Held, Removal *karmada.Hold
+
+	permanentID string
 }
 
-func newEntry(meta *metav1.ObjectMeta) *entry {
-	return &entry{
+// New returns what is kept of a Work with this metadata.
+func New(meta *metav1.ObjectMeta) *Work {
+	return &Work{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: meta.Namespace, Name: meta.Name, UID: meta.UID, ResourceVersion: meta.ResourceVersion,
 			Generation: meta.Generation, DeletionTimestamp: meta.DeletionTimestamp,
 		},
-		binding:     karmada.BindingOf(meta.Annotations),
+		Binding:     karmada.BindingOf(meta.Annotations),
+		Held:        karmada.ParseHold(meta.Annotations[karmada.AnnotationHeld]),
+		Removal:     karmada.ParseHold(meta.Annotations[karmada.AnnotationRemovalHeld]),
 		permanentID: meta.Labels[karmadakeys.WorkID],
-		held:        karmada.ParseHold(meta.Annotations[karmada.AnnotationHeld]),
-		removal:     karmada.ParseHold(meta.Annotations[karmada.AnnotationRemovalHeld]),
 	}
 }
 
-func (e *entry) ref() karmada.Ref {
-	return karmada.Ref{Resource: karmada.Works, Namespace: e.Namespace, Name: e.Name}
+// Ref names the Work.
+func (w *Work) Ref() karmada.Ref {
+	return karmada.Ref{Resource: karmada.Works, Namespace: w.Namespace, Name: w.Name}
 }
 
-func (e *entry) cluster() string { return karmada.ClusterOf(e.Namespace) }
+// Cluster returns the member that the Work is for.
+func (w *Work) Cluster() string { return karmada.ClusterOf(w.Namespace) }
 
-func (e *entry) marked() bool {
-	return e.DeletionTimestamp == nil && (e.held != nil || e.removal != nil)
+// IsMarked reports whether a pause holds the Work's changes or its deletion.
+func (w *Work) IsMarked() bool {
+	return w.DeletionTimestamp == nil && (w.Held != nil || w.Removal != nil)
 }
 
-// neighbourhood groups the Works that can depend on each other: one cluster, one template namespace.
-func (e *entry) neighbourhood() string { return e.Namespace + "/" + e.binding.Namespace }
+// IsBeside reports whether two Works put their objects into the same namespace of the same cluster.
+func (w *Work) IsBeside(other *Work) bool { return w.destination() == other.destination() }
 
-// canDepend rules out the two kinds that are most numerous and never need another object.
+func (w *Work) destination() string { return w.Namespace + "/" + w.Binding.Namespace }
+
+// CanHaveDependencies rules out the two kinds that are most numerous and never need another object.
 // A binding's name ends in its template's kind.
-func (e *entry) canDepend() bool {
-	return e.binding.Namespace != "" &&
-		!strings.HasSuffix(e.binding.Name, "-configmap") && !strings.HasSuffix(e.binding.Name, "-secret")
+func (w *Work) CanHaveDependencies() bool {
+	return w.Binding.Namespace != "" &&
+		!strings.HasSuffix(w.Binding.Name, "-configmap") && !strings.HasSuffix(w.Binding.Name, "-secret")
 }
 
 const (
-	byBinding = "binding"
-	byParents = "parents"
-	byMark    = "mark"
+	byBinding     = "binding"
+	byDestination = "destination"
+	byMark        = "mark"
 )
 
-// An Index knows the metadata of every Work.
+// An Index knows every Work. Its lists leave out those that are terminating.
 type Index struct {
 	informer cache.SharedIndexInformer
 }
@@ -75,7 +83,7 @@ func NewIndex(client *karmada.Client) (*Index, error) {
 	}
 	err = informer.SetTransform(func(object any) (any, error) {
 		if work, ok := object.(*metav1.PartialObjectMetadata); ok {
-			return newEntry(&work.ObjectMeta), nil
+			return New(&work.ObjectMeta), nil
 		}
 		return object, nil
 	})
@@ -83,19 +91,19 @@ func NewIndex(client *karmada.Client) (*Index, error) {
 		return nil, err
 	}
 	return &Index{informer}, informer.AddIndexers(cache.Indexers{
-		byBinding: indexer(func(e *entry) (string, bool) { return e.binding.String(), e.binding.Name != "" }),
-		byParents: indexer(func(e *entry) (string, bool) { return e.neighbourhood(), e.canDepend() }),
-		byMark:    indexer(func(e *entry) (string, bool) { return "", e.marked() }),
+		byBinding:     indexer(func(w *Work) (string, bool) { return w.Binding.String(), w.Binding.Name != "" }),
+		byDestination: indexer(func(w *Work) (string, bool) { return w.destination(), w.CanHaveDependencies() }),
+		byMark:        indexer(func(w *Work) (string, bool) { return "", w.IsMarked() }),
 	})
 }
 
-func indexer(key func(*entry) (string, bool)) cache.IndexFunc {
+func indexer(key func(*Work) (string, bool)) cache.IndexFunc {
 	return func(object any) ([]string, error) {
-		e, ok := object.(*entry)
+		w, ok := object.(*Work)
 		if !ok {
-			return nil, fmt.Errorf("got %T, want an entry", object)
+			return nil, fmt.Errorf("got %T, want a Work", object)
 		}
-		if k, indexed := key(e); indexed {
+		if k, indexed := key(w); indexed {
 			return []string{k}, nil
 		}
 		return nil, nil
@@ -108,41 +116,57 @@ func (x *Index) Run(ctx context.Context) { x.informer.RunWithContext(ctx) }
 // Synced reports whether the first list has arrived.
 func (x *Index) Synced() bool { return x.informer.HasSynced() }
 
-func (x *Index) get(namespace, name string) *entry {
-	object, _, _ := x.informer.GetStore().GetByKey(namespace + "/" + name)
-	e, _ := object.(*entry)
-	return e
+// OnChange has changed called after each event. Before is nil for a new Work, and now for a deleted one.
+func (x *Index) OnChange(changed func(before, now *Work)) error {
+	asWork := func(object any) *Work {
+		if missed, ok := object.(cache.DeletedFinalStateUnknown); ok {
+			object = missed.Obj
+		}
+		w, _ := object.(*Work)
+		return w
+	}
+	_, err := x.informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc:    func(now any) { changed(nil, asWork(now)) },
+		UpdateFunc: func(before, now any) { changed(asWork(before), asWork(now)) },
+		DeleteFunc: func(before any) { changed(asWork(before), nil) },
+	})
+	return err
 }
 
-func (x *Index) find(index, key string) []*entry {
+// Get returns a Work, also a terminating one, or nil.
+func (x *Index) Get(namespace, name string) *Work {
+	object, _, _ := x.informer.GetStore().GetByKey(namespace + "/" + name)
+	w, _ := object.(*Work)
+	return w
+}
+
+// Of returns a binding's Works.
+func (x *Index) Of(binding karmada.Ref) []*Work { return x.find(byBinding, binding.String()) }
+
+// Marked returns the Works that a pause holds.
+func (x *Index) Marked() []*Work { return x.find(byMark, "") }
+
+// PossibleParents returns the Works beside w that can have dependencies.
+func (x *Index) PossibleParents(w *Work) []*Work { return x.find(byDestination, w.destination()) }
+
+func (x *Index) find(index, key string) []*Work {
 	objects, _ := x.informer.GetIndexer().ByIndex(index, key) // Fails only for an unknown index.
-	entries := make([]*entry, 0, len(objects))
+	found := make([]*Work, 0, len(objects))
 	for _, object := range objects {
-		if e, ok := object.(*entry); ok && e.DeletionTimestamp == nil {
-			entries = append(entries, e)
+		if w, ok := object.(*Work); ok && w.DeletionTimestamp == nil {
+			found = append(found, w)
 		}
 	}
-	return entries
+	return found
 }
 
-// Vouches reports whether manifest carries the random ID of a stored Work. Anyone can send a
-// request, but only those who can read the Work or the copy know that.
-func (x *Index) Vouches(manifest interpreter.Object) bool {
+// IsStoredWork reports whether manifest carries the random ID of a stored Work. Anyone can send a
+// request, but only those who can read the Work or the copy know that ID.
+func (x *Index) IsStoredWork(manifest interpreter.Object) bool {
 	namespace, _ := manifest.Annotation(karmadakeys.WorkNamespace)
 	name, _ := manifest.Annotation(karmadakeys.WorkName)
 	id, _ := manifest.Label(karmadakeys.WorkID)
-	e := x.get(namespace, name)
-	return e != nil && id != "" && e.permanentID == id && e.binding.Namespace == manifest.Namespace() &&
-		e.binding.Name == karmada.BindingName(manifest.GroupVersionKind().Kind, manifest.Name())
-}
-
-// Held counts the Works that a pause keeps, and those among them for which a change waits.
-func (x *Index) Held() (held, waiting int) {
-	for _, e := range x.find(byMark, "") {
-		held++
-		if e.removal != nil || e.held.Waiting {
-			waiting++
-		}
-	}
-	return held, waiting
+	w := x.Get(namespace, name)
+	return w != nil && id != "" && w.permanentID == id && w.Binding.Namespace == manifest.Namespace() &&
+		w.Binding.Name == karmada.BindingName(manifest.GroupVersionKind().Kind, manifest.Name())
 }

@@ -1,9 +1,4 @@
-// Package defaults keeps the scripts that come with an install as ConfigMaps on Karmada.
-//
-// A default is to its ConfigMap what a template is to a member's copy: the ConfigMap carries a base,
-// and the built-in hook merges. One that a user has changed in any way is left alone whole, since
-// half of one version of a program and half of another is neither.
-package defaults
+package scripts
 
 import (
 	"context"
@@ -13,14 +8,29 @@ import (
 
 	"holdfast.dev/holdfast/internal/defaultscript"
 	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/internal/objectfile"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
 	"holdfast.dev/holdfast/lua"
 )
 
-// Deliver creates, updates and deletes the ConfigMaps, given the names that were delivered before.
-// It returns the names to give it next time.
-func Deliver(ctx context.Context, client *karmada.Client, namespace string, sources []lua.Source, before []string, log *slog.Logger) ([]string, error) {
+// ReadDefaults reads the scripts that come with an install. It sets the Mistake of each that admission would refuse.
+func (s *Scripts) ReadDefaults(ctx context.Context, dir string) ([]lua.Source, error) {
+	sources, err := objectfile.Scripts(dir)
+	for i := range sources {
+		if mistake := s.validate(ctx, sources[i]); mistake != nil {
+			sources[i].Mistake = mistake.Error()
+		}
+	}
+	return sources, err
+}
+
+// DeliverDefaults creates, updates and deletes the default scripts' ConfigMaps, given the names that
+// were delivered before. It returns the names to give it next time.
+//
+// Each ConfigMap carries a base, as a member's copy does, which shows whether a user has changed it.
+// One that a user has changed is left alone whole, since a merge of two programs may be neither.
+func DeliverDefaults(ctx context.Context, client *karmada.Client, namespace string, sources []lua.Source, before []string, log *slog.Logger) ([]string, error) {
 	var names []string
 	for _, source := range sources {
 		ref := karmada.Ref{Resource: karmada.ConfigMaps, Namespace: namespace, Name: source.Name}

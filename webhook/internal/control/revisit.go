@@ -1,27 +1,40 @@
-package works
+package control
 
 import (
 	"context"
 	"errors"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/webhook/internal/tasks"
 )
 
-// Revisit has Karmada ask the hooks again about the affected objects. It looks at templates as well
+// followScripts has Karmada ask again about the objects whose scripts have changed.
+func (p *Plane) followScripts(ctx context.Context) error {
+	return p.Scripts.HandleChanges(func(affects func(interpreter.Object) bool) error {
+		if err := p.register(ctx); err != nil {
+			return err
+		}
+		tasks.Sleep(ctx, 500*time.Millisecond) // The other replicas load the scripts, and Karmada the registration.
+		return p.revisit(ctx, affects)
+	})
+}
+
+// revisit has Karmada ask the hooks again about the affected objects. It looks at templates as well
 // as Works, because a hook that failed may have kept a Work from being written.
-func (k *Keeper) Revisit(ctx context.Context, affects func(interpreter.Object) bool) error {
+func (p *Plane) revisit(ctx context.Context, affects func(interpreter.Object) bool) error {
 	held := map[karmada.Ref]bool{}
 	var failure error
-	err := karmada.List(ctx, k.client, karmada.Query{Resource: karmada.Works, PageSize: workPage}, func(work *karmada.Work) error {
+	err := karmada.List(ctx, p.client, karmada.Query{Resource: karmada.Works, PageSize: workPage}, func(work *karmada.Work) error {
 		if manifest, err := work.Manifest(); err == nil && affects(manifest) {
 			if work.Annotations[karmada.AnnotationHeld] != "" {
 				held[karmada.BindingOf(work.Annotations)] = true
 			}
-			if err := k.client.Reapply(ctx, work); !isFinal(err) {
+			if err := p.client.Reapply(ctx, work); !isFinal(err) {
 				failure = err
 			}
 		}
@@ -30,7 +43,7 @@ func (k *Keeper) Revisit(ctx context.Context, affects func(interpreter.Object) b
 	if err != nil {
 		return err
 	}
-	return errors.Join(failure, k.wakeAffected(ctx, held, affects))
+	return errors.Join(failure, p.wakeAffected(ctx, held, affects))
 }
 
 // isFinal reports whether there is no point in trying a write again. A hook's refusal is final.
@@ -39,13 +52,13 @@ func isFinal(err error) bool {
 	return err == nil || apierrors.IsNotFound(err) || isStatus && status.ErrStatus.Code == 422
 }
 
-func (k *Keeper) wakeAffected(ctx context.Context, held map[karmada.Ref]bool, affects func(interpreter.Object) bool) error {
+func (p *Plane) wakeAffected(ctx context.Context, held map[karmada.Ref]bool, affects func(interpreter.Object) bool) error {
 	affected, listed := map[karmada.Template]bool{}, map[karmada.Template]bool{}
 	visit := func(b *karmada.Binding) error {
 		t := b.Spec.Resource.Unversioned()
 		if kind := (karmada.Template{APIVersion: t.APIVersion, Kind: t.Kind}); !listed[kind] {
 			listed[kind] = true
-			err := k.client.ListTemplates(ctx, kind, karmada.Query{}, func(template interpreter.Object) {
+			err := p.client.ListTemplates(ctx, kind, karmada.Query{}, func(template interpreter.Object) {
 				if affects(template) {
 					affected[karmada.TemplateOf(template).Unversioned()] = true
 				}
@@ -55,11 +68,11 @@ func (k *Keeper) wakeAffected(ctx context.Context, held map[karmada.Ref]bool, af
 			}
 		}
 		if affected[t] || held[b.Ref()] {
-			if err := k.client.Wake(ctx, b); !isFinal(err) {
+			if err := p.client.Wake(ctx, b); !isFinal(err) {
 				return err
 			}
 		}
 		return nil
 	}
-	return k.client.ListBindings(ctx, visit)
+	return p.client.ListBindings(ctx, visit)
 }

@@ -1,12 +1,10 @@
-package webhook
+package control
 
 import (
 	"context"
 	"crypto/rand"
 	"os"
 	"time"
-
-	coordination "k8s.io/api/coordination/v1"
 
 	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
@@ -18,15 +16,15 @@ import (
 
 // campaign competes for the Lease until ctx ends, and calls elected each time it wins. A replica
 // that loses the Lease goes on answering and competes again, so an API server outage ends no process.
-func (l *link) campaign(ctx context.Context, elected func()) error {
-	config := rest.CopyConfig(l.Karmada)
+func (p *Plane) campaign(ctx context.Context, elected func()) error {
+	config := rest.CopyConfig(p.Config)
 	config.Timeout = 3 * time.Second
 	leases, err := coordinationv1.NewForConfig(config)
 	if err != nil {
 		return err
 	}
 	host, _ := os.Hostname() // Only helps a reader of the Lease.
-	meta := karmada.OwnMeta(l.Namespace, karmada.Name)
+	meta := karmada.OwnMeta(p.Namespace, karmada.Name)
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
 		Lock: &resourcelock.LeaseLock{
 			LeaseMeta: meta, Labels: meta.Labels, Client: leases,
@@ -37,10 +35,10 @@ func (l *link) campaign(ctx context.Context, elected func()) error {
 		ReleaseOnCancel: true,
 		Callbacks: leaderelection.LeaderCallbacks{
 			OnStartedLeading: func(term context.Context) {
-				l.leading.Store(true)
+				p.isLeader.Store(true)
 				elected()
 				<-term.Done()
-				l.leading.Store(false)
+				p.isLeader.Store(false)
 			},
 			OnStoppedLeading: func() {},
 		},
@@ -48,7 +46,7 @@ func (l *link) campaign(ctx context.Context, elected func()) error {
 	if err != nil {
 		return err
 	}
-	l.background.Go(func() {
+	p.Tasks.Go(func() {
 		for ctx.Err() == nil {
 			elector.Run(ctx)
 		}
@@ -56,26 +54,12 @@ func (l *link) campaign(ctx context.Context, elected func()) error {
 	return nil
 }
 
-// recoverFromOutage takes the Lease's last renewal for the last moment in which a server answered.
-func (l *link) recoverFromOutage(ctx context.Context) error {
-	lease, err := karmada.Find[coordination.Lease](ctx, l.client, karmada.Ref{Resource: karmada.Leases, Namespace: l.Namespace, Name: karmada.Name})
-	if lease == nil || lease.Spec.RenewTime == nil {
-		return err
-	}
-	const margin = 2 * time.Second // The API server records writes to the second.
-	since := lease.Spec.RenewTime.Add(-margin)
-	l.background.Go(func() {
-		// The second round is for a Service, which takes some seconds to send requests to a new Pod.
-		for _, delay := range []time.Duration{100 * time.Millisecond, 10 * time.Second} {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(delay):
-			}
-			if err := l.keeper.Recover(ctx, since); err != nil && ctx.Err() == nil {
-				l.log.Warn("some objects may wait for Karmada's next retry", "error", err)
-			}
+// asLeader returns a task's work for the leader alone. A new leader triggers each such task.
+func (p *Plane) asLeader(do func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		if !p.isLeader.Load() {
+			return nil
 		}
-	})
-	return nil
+		return do(ctx)
+	}
 }

@@ -1,4 +1,4 @@
-package works
+package control
 
 import (
 	"context"
@@ -14,21 +14,21 @@ import (
 // workPage keeps a page of the largest Works under 100 MiB.
 const workPage = 64
 
-// Sweep sends through admission every Work that was written without it and needs a base or a mark.
+// sweep sends through admission every Work that was written without it and needs a base or a mark.
 // It fails if any is left, as happens until the API server has loaded a new registration.
-func (k *Keeper) Sweep(ctx context.Context) error {
+func (p *Plane) sweep(ctx context.Context) error {
 	var swept, left int
 	var cause error
-	err := karmada.List(ctx, k.client, karmada.Query{Resource: karmada.Works, PageSize: workPage}, func(work *tree.Value) error {
-		if k.admitted(ctx, *work) {
+	err := karmada.List(ctx, p.client, karmada.Query{Resource: karmada.Works, PageSize: workPage}, func(work *tree.Value) error {
+		if p.admitted(ctx, *work) {
 			return nil
 		}
-		stored, err := k.client.Patch(ctx, refOf(*work), tree.NewMap(nil))
+		stored, err := p.client.Patch(ctx, refOf(*work), tree.NewMap(nil))
 		switch {
 		case apierrors.IsNotFound(err):
 		case err != nil:
 			left, cause = left+1, err
-		case !k.admitted(ctx, stored):
+		case !p.admitted(ctx, stored):
 			left, cause = left+1, fmt.Errorf("the API server did not call the webhook for %s", refOf(*work))
 		default:
 			swept++
@@ -36,7 +36,7 @@ func (k *Keeper) Sweep(ctx context.Context) error {
 		return nil
 	})
 	if swept > 0 {
-		k.log.Info("stamped Works that were written without Holdfast", "works", swept)
+		p.Log.Info("stamped Works that were written without Holdfast", "works", swept)
 	}
 	if err == nil && left > 0 {
 		err = fmt.Errorf("%d Works are not stamped yet: %w", left, cause)
@@ -45,8 +45,8 @@ func (k *Keeper) Sweep(ctx context.Context) error {
 }
 
 // admitted reports whether admission would leave a stored Work as it is.
-func (k *Keeper) admitted(ctx context.Context, work tree.Value) bool {
-	result, err := admit.Write(ctx, k.hooks, work, work)
+func (p *Plane) admitted(ctx context.Context, work tree.Value) bool {
+	result, err := admit.Write(ctx, p.Hooks, work, work)
 	return err != nil || result.Equal(work)
 }
 

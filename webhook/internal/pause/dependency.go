@@ -1,4 +1,4 @@
-package works
+package pause
 
 import (
 	"context"
@@ -11,42 +11,43 @@ import (
 	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
+	"holdfast.dev/holdfast/webhook/internal/works"
 )
 
-// parentHold returns a hold if a paused object in the same cluster still needs e's object.
+// parentMark returns a mark if a paused object in the same cluster still needs w's object.
 //
 // The binding cannot tell: a parent leaves its requiredBy as soon as the parent's template stops
 // naming the dependency. So the parents are found by what their stored manifests mention.
-func (k *Keeper) parentHold(ctx context.Context, e *entry, s *source) (*karmada.Hold, error) {
+func (r *Reconciler) parentMark(ctx context.Context, w *works.Work, s *source) (*karmada.Hold, error) {
 	onlyDependency := s.binding.Spec.Placement == nil
-	for _, parent := range k.index.find(byParents, e.neighbourhood()) {
-		if parent.UID == e.UID {
+	for _, parent := range r.index.PossibleParents(w) {
+		if parent.UID == w.UID {
 			continue
 		}
-		mentions, err := k.mentionsOf(ctx, parent)
+		mentions, err := r.mentionsOf(ctx, parent)
 		if err != nil {
-			return nil, lookUp(err)
+			return nil, asNoAccess(err)
 		}
 		if !mentions.names(s.binding.Spec.Resource, onlyDependency) {
 			continue
 		}
-		from, err := k.source(ctx, parent.binding)
+		from, err := r.source(ctx, parent.Binding)
 		if err != nil {
 			return nil, err
 		}
 		if from == nil || !onlyDependency && !propagatesDependencies(from.binding) {
 			continue
 		}
-		hold, err := k.templateHold(ctx, from)
+		mark, err := r.templateMark(ctx, from)
 		if err != nil {
 			return nil, err
 		}
-		if hold == nil && parent.held != nil { // An override paused it, or the resume is on its way.
-			hold = &karmada.Hold{Version: 1, Reason: from.template.String() + " is held", Until: parent.held.Until, Waiting: true}
+		if mark == nil && parent.Held != nil { // An override paused it, or the resume is on its way.
+			mark = &karmada.Hold{Version: 1, Reason: from.template.String() + " is held", Until: parent.Held.Until, Waiting: true}
 		}
-		if hold != nil {
-			hold.Reason += " and still needs it"
-			return hold, nil
+		if mark != nil {
+			mark.Reason += " and still needs it"
+			return mark, nil
 		}
 	}
 	return nil, nil
@@ -54,13 +55,13 @@ func (k *Keeper) parentHold(ctx context.Context, e *entry, s *source) (*karmada.
 
 // pin tells Karmada that a dependency's kept Works are still wanted. It would otherwise go on trying
 // to delete them, and meanwhile deliver no change of an object that is not paused itself.
-func (k *Keeper) pin(ctx context.Context, s *source, kept []*entry, pause interpreter.Pause) error {
+func (r *Reconciler) pin(ctx context.Context, s *source, kept []*works.Work, pause interpreter.Pause) error {
 	pinned := s.binding.Pinned()
 	var clusters []string
-	for _, e := range kept {
+	for _, w := range kept {
 		// A pin would scale a workload to zero, since it names no replicas.
-		if slices.Contains(pinned, e.cluster()) || !pause.Paused && s.binding.Spec.Replicas == 0 {
-			clusters = append(clusters, e.cluster())
+		if slices.Contains(pinned, w.Cluster()) || !pause.Paused && s.binding.Spec.Replicas == 0 {
+			clusters = append(clusters, w.Cluster())
 		}
 	}
 	if slices.Sort(clusters); slices.Equal(clusters, pinned) {
@@ -68,13 +69,13 @@ func (k *Keeper) pin(ctx context.Context, s *source, kept []*entry, pause interp
 	}
 	preserve := false
 	if len(clusters) > 0 && s.binding.Spec.Placement == nil {
-		work, err := karmada.Get[karmada.Work](ctx, k.client, kept[0].ref())
+		work, err := karmada.Get[karmada.Work](ctx, r.client, kept[0].Ref())
 		if err != nil {
 			return err
 		}
 		preserve = work.Spec.PreserveResourcesOnDeletion != nil && *work.Spec.PreserveResourcesOnDeletion
 	}
-	return k.client.Pin(ctx, s.binding, clusters, preserve)
+	return r.client.Pin(ctx, s.binding, clusters, preserve)
 }
 
 // propagatesDependencies is also true if the policy said so earlier, as Karmada leaves the annotation.
@@ -90,15 +91,15 @@ type mentionsKey struct {
 	generation int64
 }
 
-func (k *Keeper) mentionsOf(ctx context.Context, e *entry) (mentions, error) {
-	if e.held != nil && e.held.New {
+func (r *Reconciler) mentionsOf(ctx context.Context, w *works.Work) (mentions, error) {
+	if w.Held != nil && w.Held.New {
 		return nil, nil // It runs nowhere, so it needs nothing.
 	}
-	cached, _ := k.mentions.Get(mentionsKey{e.UID, e.Generation})
+	cached, _ := r.mentions.Get(mentionsKey{w.UID, w.Generation})
 	if m, ok := cached.(mentions); ok {
 		return m, nil
 	}
-	work, err := karmada.Find[karmada.Work](ctx, k.client, e.ref())
+	work, err := karmada.Find[karmada.Work](ctx, r.client, w.Ref())
 	if work == nil {
 		return nil, err
 	}
@@ -106,7 +107,7 @@ func (k *Keeper) mentionsOf(ctx context.Context, e *entry) (mentions, error) {
 	for _, manifest := range work.Spec.Workload.Manifests {
 		m.collect(manifest.Without("metadata").Without("kind"), "", "")
 	}
-	k.mentions.Add(mentionsKey{work.UID, work.Generation}, m)
+	r.mentions.Add(mentionsKey{work.UID, work.Generation}, m)
 	return m, nil
 }
 

@@ -1,0 +1,28 @@
+package webhook
+
+import (
+	"context"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
+	"holdfast.dev/holdfast/webhook/internal/events"
+	"holdfast.dev/holdfast/webhook/internal/pause"
+)
+
+// A cluster is all that the handlers ask of Karmada.
+type cluster interface {
+	// Deletion returns the mark of the pause that keeps a Work from being deleted, or nil.
+	Deletion(ctx context.Context, work tree.Value, dryRun bool) (*karmada.Hold, error)
+	// Raise records an Event on a manifest's template. It never blocks.
+	Raise(manifest interpreter.Object, event events.Event)
+}
+
+// standalone is the cluster of a server that has no kubeconfig.
+type standalone struct{ hooks interpreter.PausedHook }
+
+func (s standalone) Deletion(ctx context.Context, work tree.Value, _ bool) (*karmada.Hold, error) {
+	return pause.DeletionByManifest(ctx, s.hooks, work)
+}
+
+func (standalone) Raise(interpreter.Object, events.Event) {}

@@ -1,0 +1,41 @@
+package webhook
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"holdfast.dev/holdfast/interpreter"
+)
+
+// measured returns the hooks with each call counted and timed.
+func (s *server) measured(hooks interpreter.Chain) interpreter.Chain {
+	for i, hook := range hooks {
+		if hook.Retain != nil {
+			hooks[i].Retain = interpreter.RetainFunc(measure(s, "Retain", hook.Name, hook.Retain.Retain))
+		}
+		if hook.Paused != nil {
+			hooks[i].Paused = interpreter.PausedFunc(measure(s, "Paused", hook.Name, hook.Paused.Paused))
+		}
+	}
+	return hooks
+}
+
+var errPanicked = errors.New("panicked")
+
+func measure[In, Out any](s *server, operation, hook string, call func(context.Context, In) (Out, error)) func(context.Context, In) (Out, error) {
+	return func(ctx context.Context, in In) (out Out, err error) {
+		start := time.Now()
+		err = errPanicked // Stands unless call returns.
+		defer func() { s.metrics.Hooks.Observe(start, fault(err), operation, hook) }()
+		return call(ctx, in)
+	}
+}
+
+// fault returns nil for the one error that is part of normal work.
+func fault(err error) error {
+	if errors.Is(err, interpreter.ErrStale) {
+		return nil
+	}
+	return err
+}

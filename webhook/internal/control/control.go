@@ -1,0 +1,185 @@
+// Package control runs what a server does on Karmada beside answering: it installs and registers
+// itself, renews its certificates, elects a leader, and runs the controllers.
+package control
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
+	"holdfast.dev/holdfast/webhook/internal/certs"
+	"holdfast.dev/holdfast/webhook/internal/events"
+	"holdfast.dev/holdfast/webhook/internal/metrics"
+	"holdfast.dev/holdfast/webhook/internal/pause"
+	"holdfast.dev/holdfast/webhook/internal/scripts"
+	"holdfast.dev/holdfast/webhook/internal/tasks"
+	"holdfast.dev/holdfast/webhook/internal/works"
+)
+
+// Options are what a Plane works with. Those of webhook.Options mean the same here.
+type Options struct {
+	Config            *rest.Config
+	URL, Namespace    string
+	DefaultScriptsDir string
+	// Certs is nil if they are to come from the CA's Secret, for CertHosts.
+	Certs                    certs.Source
+	CertHosts                []string
+	CALifetime, CertLifetime time.Duration
+	// RetainKinds and PausedKinds are registered beside those of the scripts.
+	RetainKinds, PausedKinds []schema.GroupVersionKind
+	// HasOtherHooks is set if the server has hooks that cannot be seen on Karmada.
+	HasOtherHooks bool
+
+	Hooks   interpreter.Chain
+	Scripts *scripts.Scripts
+	Metrics *metrics.Metrics
+	Tasks   *tasks.Group
+	Log     *slog.Logger
+}
+
+// A Plane is a server's connection to the Karmada control plane. Answers to Retain never wait for it.
+type Plane struct {
+	Options
+	client *karmada.Client
+	index  *works.Index
+	pauses *pause.Reconciler
+	events *events.Recorder
+
+	// installation is the UID of the ConfigMap whose existence allows writes.
+	installation types.UID
+	isLeader     atomic.Bool
+	// triggerRegistration and triggerSweep do nothing in a replica that does not lead.
+	triggerRegistration, triggerSweep func()
+}
+
+// Connect prepares all that answers depend on. It gives up when ctx ends. What it starts runs until
+// alive ends, which is after the last answer.
+func Connect(ctx, alive context.Context, options Options) (*Plane, error) {
+	p := &Plane{Options: options}
+	config := rest.CopyConfig(p.Config)
+	if config.QPS == 0 {
+		// A deletion takes two reads, and this keeps up with Karmada's own default of 40 requests a second.
+		config.QPS, config.Burst = 200, 400
+	}
+	var err error
+	if p.client, err = karmada.NewClient(config); err != nil {
+		return nil, fmt.Errorf("--karmada-kubeconfig: %w", err)
+	}
+	p.events = events.NewRecorder(p.client, p.Log)
+	p.Tasks.Go(func() { p.events.Run(alive) })
+	p.triggerRegistration = p.Tasks.Start(ctx, tasks.Task{Name: "register", Do: p.asLeader(p.register)})
+	p.triggerSweep = p.Tasks.Start(ctx, tasks.Task{Name: "stamp Works", Do: p.asLeader(p.sweep)})
+
+	return p, inOrder(
+		// Nothing is written before it is clear that this is Karmada, and that the rights suffice.
+		func() error { return p.client.Check(ctx) },
+		func() error { return p.client.CheckRights(ctx, p.rights()) },
+		// The default scripts are delivered before the scripts are loaded.
+		func() error { return p.install(ctx) },
+		func() error { return p.watchCerts(ctx, alive) },
+		// An answer without the scripts would overwrite what they keep.
+		func() error { return p.watchScripts(ctx, alive) },
+		// The pause controller asks the scripts.
+		func() error { return p.watchWorks(ctx, alive) },
+	)
+}
+
+// Register tells Karmada of the server, which must answer by now, and keeps it registered until ctx
+// ends or Holdfast is uninstalled.
+func (p *Plane) Register(ctx context.Context) error {
+	// Every replica registers once, so that a restart with new flags need not wait for a dead leader's Lease.
+	if err := p.register(ctx); err != nil {
+		return err
+	}
+	ctx, err := p.untilUninstalled(ctx)
+	if err != nil {
+		return err
+	}
+	followScripts := p.Tasks.Start(ctx, tasks.Task{Name: "follow the scripts", Do: p.asLeader(p.followScripts)})
+	p.Scripts.OnChange(func() {
+		p.triggerRegistration() // At once, even if Karmada is still being asked about an earlier change.
+		followScripts()
+	})
+	return inOrder(
+		func() error { return p.watchRegistration(ctx) },
+		// The Lease tells when a server last answered, but only until this replica renews it.
+		func() error { return p.recoverFromOutage(ctx) },
+		func() error {
+			return p.campaign(ctx, func() {
+				followScripts()
+				p.triggerRegistration()
+				p.triggerSweep()
+			})
+		},
+	)
+}
+
+func inOrder(steps ...func() error) error {
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Plane) watchScripts(ctx, alive context.Context) error {
+	synced, err := p.Scripts.WatchConfigMaps(alive, p.client, p.Namespace, p.events)
+	if err != nil {
+		return err
+	}
+	return awaitSync(ctx, "script ConfigMaps", synced)
+}
+
+func (p *Plane) watchWorks(ctx, alive context.Context) (err error) {
+	if p.index, err = works.NewIndex(p.client); err != nil {
+		return err
+	}
+	p.pauses, err = pause.NewReconciler(pause.Options{
+		Client: p.client, Index: p.index, Hooks: p.Hooks, Events: p.events, Log: p.Log, IsLeader: p.isLeader.Load,
+	})
+	if err != nil {
+		return err
+	}
+	p.Metrics.Gauge("held_works", "Works that a pause holds.", func() float64 { return float64(len(p.index.Marked())) })
+	p.Metrics.Gauge("waiting_works", "Held Works for which a change waits.", func() float64 {
+		return float64(len(slices.DeleteFunc(p.index.Marked(), func(w *works.Work) bool { return w.Removal == nil && !w.Held.Waiting })))
+	})
+	p.Tasks.Go(func() { p.index.Run(alive) })
+	p.Tasks.Go(func() { p.pauses.Run(alive) })
+	return awaitSync(ctx, "Works", p.index.Synced)
+}
+
+func awaitSync(ctx context.Context, what string, synced cache.InformerSynced) error {
+	const timeout = 2 * time.Minute
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	if !cache.WaitForCacheSync(ctx.Done(), synced) {
+		return fmt.Errorf("Karmada has not listed its %s within %s", what, timeout)
+	}
+	return nil
+}
+
+// Deletion returns the mark of the pause that keeps a Work from being deleted, or nil.
+func (p *Plane) Deletion(ctx context.Context, work tree.Value, dryRun bool) (*karmada.Hold, error) {
+	return p.pauses.Deletion(ctx, work, dryRun)
+}
+
+// Raise records an Event on a manifest's template, if the request with that manifest came from Karmada.
+func (p *Plane) Raise(manifest interpreter.Object, event events.Event) {
+	if p.index.IsStoredWork(manifest) {
+		event.About = karmada.TemplateOf(manifest)
+		p.events.Raise(event)
+	}
+}

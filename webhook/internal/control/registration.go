@@ -1,0 +1,84 @@
+package control
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/webhook/internal/certs"
+	"holdfast.dev/holdfast/webhook/internal/register"
+	"holdfast.dev/holdfast/webhook/internal/tasks"
+)
+
+func (p *Plane) register(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	if installed, err := p.isInstalled(ctx); !installed {
+		return err
+	}
+	changed, err := p.registration().Apply(ctx, p.client)
+	if changed && err == nil {
+		p.Log.Info("registered with Karmada", "url", p.URL)
+	}
+	if changed {
+		p.triggerSweep() // Works may have been written while the registration was wrong.
+	}
+	return err
+}
+
+func (p *Plane) registration() register.Registration {
+	retain, paused := p.Scripts.Kinds()
+	return register.Registration{
+		URL: p.URL, Bundle: p.Certs.Bundle(), Namespace: p.Namespace,
+		RetainKinds: slices.Concat(retain, p.RetainKinds), PausedKinds: slices.Concat(paused, p.PausedKinds),
+	}
+}
+
+// watchRegistration has the registration repaired whenever someone changes or deletes it.
+func (p *Plane) watchRegistration(ctx context.Context) error {
+	for _, resource := range karmada.Configurations {
+		if err := p.client.Watch(ctx, karmada.Query{Resource: resource, Name: karmada.Name}, p.triggerRegistration); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// watchCerts has a new CA registered. Without --cert-dir it also makes and renews the certificates.
+func (p *Plane) watchCerts(ctx, alive context.Context) error {
+	if p.Certs != nil {
+		bundle := p.Certs.Bundle()
+		p.Tasks.Start(alive, tasks.Task{Name: "read ca.crt", Interval: 10 * time.Second, Do: func(context.Context) error {
+			if now := p.Certs.Bundle(); !bytes.Equal(now, bundle) {
+				bundle = now
+				p.triggerRegistration()
+			}
+			return nil
+		}})
+		return nil
+	}
+	managed := &certs.Managed{
+		Client: p.client, Namespace: p.Namespace, Hosts: p.CertHosts, CALifetime: p.CALifetime, LeafLifetime: p.CertLifetime,
+		Published: func(ctx context.Context) ([][]byte, error) { return register.Published(ctx, p.client) },
+	}
+	if err := managed.Sync(ctx, true); err != nil {
+		return err
+	}
+	p.Certs = managed
+	renew := func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, min(max(managed.Interval(), time.Second), 10*time.Second))
+		defer cancel()
+		before := managed.Bundle()
+		installed, checkErr := p.isInstalled(ctx)
+		err := cmp.Or(checkErr, managed.Sync(ctx, installed))
+		if !bytes.Equal(before, managed.Bundle()) {
+			p.triggerRegistration()
+		}
+		return err
+	}
+	trigger := p.Tasks.Start(alive, tasks.Task{Name: "renew certificates", Interval: managed.Interval(), Do: renew})
+	return p.client.Watch(alive, karmada.Query{Resource: karmada.Secrets, Namespace: p.Namespace, Name: karmada.CASecret}, trigger)
+}
