@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	patience = time.Minute
+	waitTimeout = time.Minute
 	// quiet is several times what Karmada takes to deliver a change or revert an edit.
 	quiet = 2500 * time.Millisecond
 
@@ -80,7 +80,7 @@ func (s story) create(c cluster, format string, args ...any) karmada.Ref {
 	return s.store(c, s.parse(format, args...).With(tree.NewString(s.namespace), "metadata", "namespace"))
 }
 
-// createGlobal makes an object on the hub that the story's namespace does not take along.
+// createGlobal makes an object on Karmada that the story's namespace does not take along.
 func (s story) createGlobal(format string, args ...any) karmada.Ref {
 	s.Helper()
 	ref := s.store(hub, s.parse(format, args...))
@@ -160,7 +160,7 @@ func (s story) work(member cluster, ref karmada.Ref) tree.Value {
 
 func (s story) eventually(check func(*assert.CollectT)) {
 	s.Helper()
-	require.EventuallyWithT(s, check, patience, 100*time.Millisecond)
+	require.EventuallyWithT(s, check, waitTimeout, 100*time.Millisecond)
 }
 
 // gets waits until a member has the data. Nil means no copy.

@@ -18,7 +18,8 @@ var baseTextPath = []string{"metadata", "annotations", AnnotationBaseText}
 // WithoutBaseText returns o without the template's text. Its files then merge by line.
 func WithoutBaseText(o Object) Object { return o.withoutAnnotation(AnnotationBaseText) }
 
-// withBaseText adds the text of a manifest that has the base b. Earlier are objects whose text may serve again.
+// withBaseText stores the template's text on a manifest that has the base b. It reuses the compressed
+// text of the earlier objects where that still matches.
 func withBaseText(manifest Object, data dataSet, b *base.Base, earlier []Object) Object {
 	manifest = WithoutBaseText(manifest)
 	if IsSecret(manifest.GroupVersionKind()) {
@@ -50,11 +51,12 @@ func looksLikeJSON(text []byte) bool {
 	return len(text) > 0 && (text[0] == '{' || text[0] == '[')
 }
 
-// roomForText returns what the base b leaves of its room, and what the manifest leaves of a Work's.
+// roomForText returns how many bytes the text may take, within both the limit on annotations and
+// the limit on a Work's size.
 func roomForText(manifest Object, b *base.Base) int {
-	// A replica that does not know the text counts it among the other annotations, and must still
-	// arrive at the same base. It reckons up to 16 bytes more for each file than the base takes,
-	// and may add the marks of a pause.
+	// A replica of an older release counts the text among the other annotations, and must still
+	// compute the same base. It estimates up to 16 bytes too many for each file, and may add the
+	// label and annotations of a pause.
 	spare := 1 << 10
 	for _, e := range b.Entries {
 		if e.Lines != nil {

@@ -45,8 +45,8 @@ func (c Conflict) standing() outline.Standing {
 // The limits of one key's Paths, which let several keys fit in a status.
 const maxPaths, maxPathsSize = 32, 1 << 10
 
-// conflictIn returns the conflict in certain places of a file. If their paths are too many, their
-// parents stand for them.
+// conflictIn returns the Conflict for the given places in a file. If there are too many paths, it
+// names their parents instead.
 func conflictIn(key string, places []outline.Conflict) Conflict {
 	var ranges []lines.Range
 	var paths []string
@@ -102,7 +102,7 @@ func (s storedConflicts) byKey() map[string]Conflict {
 	return conflicts
 }
 
-// writeConflicts returns o reporting these conflicts, and so many more without a name.
+// writeConflicts sets the conflicts annotation. unnamed counts further conflicts, whose keys are not known.
 func writeConflicts(o Object, conflicts []Conflict, unnamed int) Object {
 	if len(conflicts)+unnamed <= 0 {
 		return o.withoutAnnotation(AnnotationConflicts)

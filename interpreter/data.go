@@ -39,7 +39,7 @@ func (d datum) content() []byte {
 
 var scratch = sync.Pool{New: func() any { return new([]byte) }}
 
-// sum fingerprints the content without leaving a copy of it for the collector.
+// sum fingerprints the content. For text it reuses a buffer, to avoid an allocation.
 func (d datum) sum(b *base.Base) base.Sum {
 	if d.encoded {
 		return b.Sum(d.content(), true)
@@ -54,7 +54,7 @@ func (d datum) equal(other datum) bool {
 	return d.field == other.field && (d.value.SpelledLike(other.value) || bytes.Equal(d.content(), other.content()))
 }
 
-// asIn reports whether d is what the base says of key.
+// asIn reports whether d has the value that the base records for key, or is absent from both.
 func (d datum) asIn(b *base.Base, key string) bool {
 	entry := b.Find(key)
 	if entry == nil || !d.exists() {

@@ -42,7 +42,8 @@ func parseFields(list string) ([][]string, error) {
 	return paths, joinMistakes(mistakes[:min(len(mistakes), 5)]...)
 }
 
-// isReserved leaves of the metadata only single labels and annotations.
+// isReserved reports whether retain-fields may not name a path. Of the metadata it allows only
+// single labels and annotations.
 func isReserved(path []string) bool {
 	if path[0] != "metadata" {
 		return path[0] == "apiVersion" || path[0] == "kind" || path[0] == "status"
@@ -72,7 +73,7 @@ func retainFields(r Retained, observed Object, paths [][]string) (Retained, erro
 	return r, nil
 }
 
-// takeField returns desired with what observed has at path, or lacks there.
+// takeField returns desired with the value that observed has at path, or without one if it has none.
 func takeField(desired, observed tree.Value, path []string) (tree.Value, error) {
 	switch kind := desired.Kind(); {
 	case desired.Get(path...).Equal(observed.Get(path...)):
@@ -101,7 +102,7 @@ func takeItem(desired, observed tree.Value, path []string) (tree.Value, error) {
 		return tree.NewList(items[:i]...), nil
 	case !members.Exists() && isWholeItem:
 		return desired, fmt.Errorf("the member has no item %d, and leaving it out would move the template's later ones", i)
-	case !members.Exists(): // The item is new to the member, so it has no opinion on its fields.
+	case !members.Exists(): // The member does not have the item yet, so it cannot have edited its fields.
 		return desired, nil
 	case i == len(items) && isWholeItem:
 		return tree.NewList(append(items, members)...), nil

@@ -16,8 +16,8 @@ import (
 // maxData is what an API server allows for the values of a ConfigMap together.
 const maxData = 1 << 20
 
-// isFile reports whether a value can be merged by line: it is text, and has a line end.
-// A Secret's values never are, since a short line's fingerprint would give it away.
+// isFile reports whether a value can be merged by line: it is text, and has a line end. A Secret's
+// values never are, since a short line could be guessed from its fingerprint.
 func isFile(d datum, content []byte) bool { return !d.encoded && bytes.IndexByte(content, '\n') >= 0 }
 
 // mergeFile merges inside a key. Its error says why that cannot be done.
@@ -38,8 +38,8 @@ func (m *merger) mergeFile(p pair) (files.Result, error) {
 	return merged, err
 }
 
-// baseOf returns a key's text in the base. Where that is not stored, its lines mostly still stand on
-// one side or the other.
+// baseOf returns a key's text in the base. If the text is not stored, it is rebuilt from the lines
+// that the member or the template still has.
 func (m *merger) baseOf(p pair, entry *base.Entry) (string, bool) {
 	if p.template.asIn(m.base, p.key) {
 		return p.template.value.Text(), true
@@ -118,8 +118,8 @@ func (m *merger) winner() string {
 	return "the member"
 }
 
-// stillStanding returns what is left of a conflict while the template has not changed. One inside a
-// file ends when the member takes the template's there, whatever else it has edited.
+// stillStanding returns what remains of a conflict that the copy already reports. A conflict inside a
+// file ends when the member adopts the template's value in that place, whatever else it has edited.
 func (m *merger) stillStanding(p pair) (Conflict, bool) {
 	conflict, stands := m.standing[p.key]
 	if !stands || m.history != tracked || !p.template.asIn(m.base, p.key) {
@@ -133,7 +133,7 @@ func (m *merger) stillStanding(p pair) (Conflict, bool) {
 	case merged.Format == files.ByLine && conflict.Paths != "": // The member's file does not parse just now.
 		return conflict, true
 	case merged.Format != files.ByLine && conflict.Paths == "":
-		return conflict, merged.Standing != nil // A replica that knows no paths would remove them again.
+		return conflict, merged.Standing != nil // A replica of an older release would remove the paths again.
 	default:
 		return conflictIn(p.key, merged.Standing), merged.Standing != nil
 	}

@@ -9,7 +9,7 @@ import (
 // An OptIn says what becomes of a member's attempt to opt its own copy in.
 type OptIn string
 
-// The fates of an attempt. It is empty where there is none.
+// The results of an attempt. An OptIn is empty if the member has made none.
 const (
 	OptInActive  OptIn = "active"
 	OptInIgnored OptIn = "ignored"
@@ -38,9 +38,11 @@ func (b Builtin) MemberOptIn(member Object) OptIn {
 	}
 }
 
-// optInByMember returns the member's policy, and desired with the base that admission had no reason to add.
+// optInByMember returns the member's policy, and desired with a base. Admission added none, since the
+// template has not opted in.
 func optInByMember(desired, observed Object) (policy, Object, error) {
-	// Only an earlier answer can have put a base here. It is listed, so Karmada drops the copy's.
+	// Only an earlier answer can have put a base here, so this is a retry after a write conflict.
+	// That base is in managed-annotations, so Karmada has dropped the copy's.
 	if _, isRetry := desired.TemplateAnnotation(AnnotationBase); isRetry {
 		return policy{}, Object{}, ErrStale
 	}

@@ -10,7 +10,7 @@ type history int
 const (
 	// tracked: the copy has a base, so each side's changes are known.
 	tracked history = iota
-	// managedByKarmada: Karmada wrote the copy, and would have reverted any edit.
+	// managedByKarmada: Karmada wrote the copy before the opt-in, and would have reverted any edit.
 	managedByKarmada
 	// unknown: any difference may be an edit.
 	unknown
@@ -22,11 +22,11 @@ type merger struct {
 	history history
 	// base is the copy's, and nil if it has none that can be read.
 	base *base.Base
-	// texts are the values that base has the sums of.
+	// texts are the template's values at the time of base.
 	texts baseTexts
 	// seeded is set if the copy has been written under retain: seed or true before.
 	seeded bool
-	// standing are the conflicts that the copy reports already.
+	// standing are the unresolved conflicts that the copy reports already.
 	standing map[string]Conflict
 	// wholeKeys must not be merged by line.
 	wholeKeys map[string]bool

@@ -9,7 +9,8 @@ import (
 	"holdfast.dev/holdfast/interpreter/tree"
 )
 
-// retainAsKarmada applies the rules of Karmada's own that registering a kind switches off.
+// retainAsKarmada applies Karmada's built-in Retain rules, which Karmada skips for a kind that a
+// webhook is registered for.
 func retainAsKarmada(r Retained, observed Object) (Retained, error) {
 	keep := func(reason string, path ...string) {
 		if members := observed.Get(path...); !members.Equal(r.Object.Get(path...)) {
@@ -18,7 +19,7 @@ func retainAsKarmada(r Retained, observed Object) (Retained, error) {
 	}
 	switch label, _ := r.Object.Label(karmadakeys.RetainReplicas); {
 	case isServiceAccountToken(r.Object) && observed.Get("data").Exists():
-		r.Changes = nil // Whatever a merge has said of the keys, they stay.
+		r.Changes = nil // The member's data replaces whatever the merge decided.
 		keep("the member issues the token", "data")
 	case label == "true" && r.Object.GroupVersionKind() == schema.GroupVersionKind{Group: "apps", Version: "v1", Kind: "Deployment"}:
 		if !observed.Get("spec", "replicas").Exists() {

@@ -44,37 +44,39 @@ func parseUntil(o Object) (time.Time, error) {
 	return until, nil
 }
 
-// Hold returns the manifest that a paused object's Work keeps: stored, with the mark of the pause
-// and whatever in incoming only protects. It also reports whether anything else in incoming waits.
+// Hold returns the manifest that a held Work keeps while its object is paused. That is the stored
+// manifest with two things taken from incoming: the pause's label, end and reason, and annotations that
+// keep more of a member's edits. waiting reports whether incoming has any other change, which waits
+// for the resume.
 //
-// Whichever hook paused the object, the mark includes the pause label. The result is therefore
-// paused in its own right when it passes through admission again, even if it predates the cause.
+// Whichever hook paused the object, the result has the pause label. So it is still paused when it
+// passes through admission again, even if the hook would not pause that older manifest.
 func Hold(stored, incoming Object, pause Pause) (held Object, waiting bool, err error) {
 	wanted, err := parsePolicy(incoming.Annotation)
 	if err != nil {
 		return Object{}, false, fmt.Errorf("%s: %w", incoming, err)
 	}
 	held = stored
-	// A stored policy with a mistake makes every Retain fail. Any sound opt-in may replace it.
+	// A mistake in the stored annotations makes every Retain fail, so any valid opt-in may replace them.
 	current, mistake := parsePolicy(stored.Annotation)
 	if wanted.mode != retainNothing {
 		if mistake != nil {
 			held, current, mistake = held.withoutAnnotation(AnnotationRetainFields), policy{}, nil
 		}
-		held = protect(held, incoming, current, wanted)
+		held = widenRetain(held, incoming, current, wanted)
 	}
-	held = protectFields(held, incoming, current, wanted)
-	held = mark(held, incoming, pause)
+	held = widenRetainFields(held, incoming, current, wanted)
+	held = withPause(held, incoming, pause)
 	if mistake == nil {
 		if held, err = Stamp(held); err != nil {
 			return Object{}, false, err
 		}
 	}
-	return held, !content(held).Equal(content(mark(incoming, incoming, pause))), nil
+	return held, !withoutBookkeeping(held).Equal(withoutBookkeeping(withPause(incoming, incoming, pause))), nil
 }
 
-// protect gives held the annotations that keep every edit that either policy keeps.
-func protect(held, incoming Object, current, wanted policy) Object {
+// widenRetain gives held the annotations that keep every edit that either policy keeps.
+func widenRetain(held, incoming Object, current, wanted policy) Object {
 	if current.mode == retainNothing {
 		current = wanted
 	}
@@ -95,7 +97,7 @@ func protect(held, incoming Object, current, wanted policy) Object {
 	}
 }
 
-func protectFields(held, incoming Object, current, wanted policy) Object {
+func widenRetainFields(held, incoming Object, current, wanted policy) Object {
 	if wanted.fields == nil {
 		return held
 	}
@@ -109,7 +111,8 @@ func protectFields(held, incoming Object, current, wanted policy) Object {
 	return held
 }
 
-func mark(o, incoming Object, pause Pause) Object {
+// withPause sets the pause label on o, and the end and reason of the pause.
+func withPause(o, incoming Object, pause Pause) Object {
 	o = o.withListed("labels", karmadakeys.ManagedLabels, LabelPaused, tree.NewString("true"))
 	o = copyAnnotations(o, incoming, AnnotationPausedUntil, AnnotationPauseReason)
 	if pause.Reason != "" {
@@ -130,8 +133,8 @@ func copyAnnotations(to, from Object, keys ...string) Object {
 	return to
 }
 
-// content leaves out the bookkeeping that changes along with a pause.
-func content(o Object) tree.Value {
+// withoutBookkeeping leaves out the annotations that change whenever a template is paused or resumed.
+func withoutBookkeeping(o Object) tree.Value {
 	for _, key := range []string{karmadakeys.ManagedAnnotations, karmadakeys.ManagedLabels, karmadakeys.TemplateGeneration, karmadakeys.LastApplied, AnnotationBase, AnnotationBaseText} {
 		o = o.Without("metadata", "annotations", key)
 	}

@@ -42,7 +42,7 @@ func stamp(stored, manifest Object) (Object, error) {
 	if p.mode == retainNothing && p.fields == nil {
 		return manifest, nil
 	}
-	// With the hub's last-applied-configuration on the copy, kubectl apply in the member would
+	// With the template's last-applied-configuration on the copy, kubectl apply in the member would
 	// delete the opt-in, and every key that the member's file lacks.
 	manifest = manifest.withoutAnnotation(karmadakeys.LastApplied)
 	if p.mode == retainNothing {
@@ -51,7 +51,8 @@ func stamp(stored, manifest Object) (Object, error) {
 	return withBase(manifest, stored, incoming)
 }
 
-// withBase adds the base and its text. Earlier are objects whose text may serve again.
+// withBase adds the base and its text. It reuses the compressed text of the earlier objects where
+// that still matches.
 func withBase(manifest Object, earlier ...Object) (Object, error) {
 	manifest, err := withStringData(manifest)
 	if err != nil {
@@ -112,8 +113,9 @@ func stampSize(o Object, path []string) int { return max(o.Get(path...).Size()-l
 // roomForBase returns what the base and its text may take together. The base comes first.
 func roomForBase(o Object) int { return min(roomForStamp(o), base.MaxSize) }
 
-// roomForStamp returns what o's other annotations leave. Karmada's lists count as a fixed amount, so
-// that the room is the same before and after Karmada's own webhook has rewritten them.
+// roomForStamp returns how many bytes o's other annotations leave. Karmada's managed-annotations and
+// managed-labels count as a fixed amount, so that the result is the same before and after Karmada's
+// own webhook has rewritten them.
 func roomForStamp(o Object) int {
 	const listsAndNames = 2 << 10
 	room := maxAnnotationsSize - maxConflictsSize - listsAndNames

@@ -99,8 +99,8 @@ type script struct {
 	compiledAt           time.Time
 }
 
-// deservesRetry allows for a machine that was too busy to load a good script in time.
-func (c *script) deservesRetry() bool {
+// shouldRetry reports whether to load the script again: a busy machine can make a good one time out.
+func (c *script) shouldRetry() bool {
 	return errors.Is(c.mistake, context.DeadlineExceeded) && time.Since(c.compiledAt) > time.Minute
 }
 

@@ -17,7 +17,7 @@ import (
 
 // A Set holds the scripts in force. It may be used while it is being replaced.
 type Set struct {
-	// Check has limits of its own, so that it takes no turn from the scripts in force.
+	// Check has limits of its own, so that it never delays the scripts in force.
 	limits, checkLimits *sandbox.Limits
 	log                 *slog.Logger
 
@@ -77,7 +77,7 @@ func (s *Set) Replace(ctx context.Context, sources []Source) []Load {
 	var loads []Load
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {
 		latest, inForce := old.latest[name], old.inForce[name]
-		if latest == nil || latest.Source != wanted[name] || latest.deservesRetry() {
+		if latest == nil || latest.Source != wanted[name] || latest.shouldRetry() {
 			previous := latest
 			latest = compile(ctx, wanted[name], s.limits)
 			load := Load{Name: name, Err: latest.mistake, before: inForce, after: latest}

@@ -34,7 +34,7 @@ func (c connection) client(ctx context.Context) (*karmada.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.QPS = -1 // The commands bound how much they ask at once.
+	config.QPS = -1 // The commands limit their own concurrency.
 	client, err := karmada.NewClient(config)
 	if err != nil {
 		return nil, err

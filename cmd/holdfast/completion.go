@@ -12,7 +12,7 @@ import (
 	"holdfast.dev/holdfast/internal/karmada"
 )
 
-// complete offers what find returns. A shell must not hang, and has no use for errors.
+// complete offers what find returns. It times out and hides errors, since it runs inside a shell prompt.
 func (f *selectionFlags) complete(cmd *cobra.Command, typed string, find func(context.Context, *karmada.Client) ([]string, error)) ([]string, cobra.ShellCompDirective) {
 	ctx, cancel := context.WithTimeout(cmd.Context(), 3*time.Second)
 	defer cancel()

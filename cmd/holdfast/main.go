@@ -1,4 +1,4 @@
-// Holdfast keeps member clusters' edits and holds paused objects on Karmada.
+// Holdfast keeps member clusters' edits and pauses rollouts on Karmada.
 package main
 
 import (
@@ -48,7 +48,7 @@ func run(ctx context.Context, args []string, streams genericiooptions.IOStreams)
 func newRoot(program string) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "holdfast",
-		Short:         "Keep member clusters' edits and hold paused objects on Karmada",
+		Short:         "Keep member clusters' edits and pause rollouts on Karmada",
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}

@@ -17,8 +17,8 @@ import (
 func newPause() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "pause (OBJECT | [KIND] -l SELECTOR)",
-		Short: "Hold all changes to an object",
-		Long:  "Hold all changes to an object, its overrides and its placement. It returns once the object's Works are held.",
+		Short: "Pause all changes to an object",
+		Long:  "Pause all changes to an object, its overrides and its placement. It returns once the object's Works are held.",
 		Example: `  holdfast pause deploy/web -n shop --reason "moving to the new policies"
   holdfast pause -n shop -l tier=web --for 30m`,
 	}
@@ -38,13 +38,13 @@ func newPause() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		patience := 5*time.Second + time.Duration(len(objects))*200*time.Millisecond
-		late, err := fleet.Await(j.Context(), j.client, objects, true, patience, j.progress.Show)
+		timeout := 5*time.Second + time.Duration(len(objects))*200*time.Millisecond
+		late, err := fleet.Await(j.Context(), j.client, objects, true, timeout, j.progress.Show)
 		if j.progress.Clear(); err != nil {
 			note(cmd, "cannot see whether the Works are held: %v", err)
 		} else if late != nil {
 			note(cmd, "Not held yet: %s. Unless an override releases them, run holdfast doctor before you change anything.", fleet.Summary(late, 5))
-			// While Holdfast is registered, the pause comes with the next change anyway.
+			// While Holdfast is registered, the pause reaches the Works with the next change anyway.
 			if registered, err := karmada.Find[struct{}](j.Context(), j.client, karmada.Ref{Resource: karmada.MutatingWebhooks, Name: karmada.Name}); registered == nil && err == nil {
 				note(cmd, "Holdfast is not registered, so nothing is held.")
 				return errFindings
@@ -85,7 +85,7 @@ func newResume() *cobra.Command {
 	return cmd
 }
 
-// setPause goes on after a failure, so that as much of a selection as can be is in one state.
+// setPause continues after a failure, so that one bad object does not leave the rest unchanged.
 func setPause(j job, pause interpreter.Pause, done string) (changed []fleet.Object, failures error) {
 	if j.selection.Name == "" && j.selection.Labels == "" {
 		return nil, errors.New("name an object, as configmap/NAME or cm NAME, or select some with -l")

@@ -155,7 +155,7 @@ func (j job) copies(objects []fleet.Object, keep func(*fleet.Copy) bool) ([]*fle
 	return copies, err
 }
 
-// unreadable names a copy that could not be read, and reports whether it is one.
+// unreadable reports whether a copy could not be read, and if so tells the user.
 func (j job) unreadable(c *fleet.Copy) bool {
 	if c.Missing() {
 		note(j.Command, "cluster %s has no copy of %s", c.Cluster(), c.Manifest)

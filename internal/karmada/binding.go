@@ -125,7 +125,7 @@ func (b *Binding) Ref() Ref {
 	return Ref{Bindings, b.Namespace, b.Name}
 }
 
-// Targets reports whether Karmada wants to keep the binding's Work in a cluster, pins aside.
+// Targets reports whether Karmada wants to keep the binding's Work in a cluster. It ignores [Binding.Pinned].
 func (b *Binding) Targets(cluster string) bool {
 	return Parent{Clusters: b.Spec.Clusters}.Targets(cluster) ||
 		slices.ContainsFunc(b.Spec.RequiredBy, func(p Parent) bool { return !b.isPin(p) && p.Targets(cluster) }) ||

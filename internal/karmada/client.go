@@ -26,11 +26,11 @@ type Client struct {
 	http   *http.Client
 	rest   *rest.RESTClient
 	mapper meta.RESTMapper
-	// prefix leads to a member's API.
+	// prefix is the path of a member's cluster proxy, or empty for Karmada itself.
 	prefix string
 }
 
-// NewClient makes no request.
+// NewClient returns a Client without contacting the server.
 func NewClient(config *rest.Config) (*Client, error) {
 	c := &Client{config: config}
 	var err error

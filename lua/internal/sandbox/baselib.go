@@ -21,7 +21,7 @@ func (c *Call) open(opener glua.LGFunction) *glua.LTable {
 	return library
 }
 
-// before has check run first whenever a library's function is called.
+// before wraps a library's function so that check runs first.
 func before(library *glua.LTable, name string, check func(*glua.LState)) {
 	function, _ := library.RawGetString(name).(*glua.LFunction)
 	original := function.GFunction
@@ -38,7 +38,7 @@ func (c *Call) openLibraries() {
 	}
 	c.state.SetFuncs(globals, map[string]glua.LGFunction{
 		"require": c.require, "print": c.log, "pcall": c.pcall, "xpcall": c.xpcall,
-		// The real one would stop the whole server for a collection.
+		// Lua's collectgarbage would stop the whole server for a collection.
 		"collectgarbage": func(l *glua.LState) int { return push(l, glua.LNumber(0)) },
 	})
 	before(globals, "rawset", func(l *glua.LState) { c.reserveIndex(l.Get(2)) })
@@ -91,14 +91,14 @@ func (c *Call) require(l *glua.LState) int {
 	return push(l, c.modules[name])
 }
 
-// protected calls the function at the bottom of the stack. A passed limit is not the script's to catch.
+// protected calls the function at the bottom of the stack. The script cannot catch an exceeded limit.
 func (c *Call) protected(l *glua.LState) (failure glua.LValue) {
 	err, failed := errors.AsType[*glua.ApiError](l.PCall(l.GetTop()-1, glua.MultRet, nil))
 	if !failed {
 		l.Insert(glua.LTrue, 1)
 		return nil
 	}
-	c.meter.settle()
+	c.meter.clearPending()
 	if isOverflow(glua.LVAsString(err.Object)) {
 		c.meter.abort(errOverflow)
 	}

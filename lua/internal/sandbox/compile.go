@@ -27,7 +27,7 @@ const (
 type Program struct {
 	name  string
 	proto *glua.FunctionProto
-	// running keeps one script that hangs from taking every turn.
+	// running keeps one script that hangs from occupying every slot for calls.
 	running chan struct{}
 }
 
@@ -74,7 +74,7 @@ type rewriter struct {
 	constants map[string]bool
 	uses      int
 	line      int
-	// tooDeep is the line at which maxNesting was passed.
+	// tooDeep is the line at which maxNesting was exceeded.
 	tooDeep int
 }
 

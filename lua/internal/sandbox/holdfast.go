@@ -34,7 +34,7 @@ func (c *Call) holdfastModule() glua.LValue {
 
 // handOver returns a value that a library function has built to the script.
 func (c *Call) handOver(l *glua.LState, v glua.LValue) int {
-	c.meter.settle()
+	c.meter.clearPending()
 	return push(l, v)
 }
 

@@ -24,12 +24,12 @@ func (c *Call) kubeModule() glua.LValue {
 	})
 }
 
-// outlandish matches a quantity that would take without bound to compute with.
-var outlandish = regexp.MustCompile(`[eE][-+]?[0-9]{4}|.{100}`)
+// hugeQuantity matches a quantity that would take unbounded time or memory to compute with.
+var hugeQuantity = regexp.MustCompile(`[eE][-+]?[0-9]{4}|.{100}`)
 
 func quantity(l *glua.LState, text string) resource.Quantity {
 	q, err := resource.Quantity{}, resource.ErrFormatWrong
-	if !outlandish.MatchString(text) {
+	if !hugeQuantity.MatchString(text) {
 		q, err = resource.ParseQuantity(text)
 	}
 	if err != nil {

@@ -16,13 +16,13 @@ const samplePeriod = 512
 // method the one hook that gopher-lua runs before every instruction.
 //
 // What the whole process has allocated is cheap to read, and bounds what the call can have added.
-// Only when that passes the next mark does the meter walk the interpreter, for the real figure.
+// Only when that exceeds the next threshold does the meter walk the interpreter, for the real figure.
 type meter struct {
 	context.Context
 	state  *glua.LState
 	limits *Limits
 
-	// err is the limit that was passed. It stays, whatever the script does with the error.
+	// err is the limit that was exceeded. It stays, whatever the script does with the error.
 	err   error
 	steps int
 
@@ -52,7 +52,7 @@ func (m *meter) Done() <-chan struct{} {
 	return nil
 }
 
-// step counts one unit of work, and ends the call if a limit has been passed.
+// step counts one unit of work, and ends the call if a limit has been exceeded.
 func (m *meter) step() {
 	if m.steps++; m.steps >= samplePeriod || m.err != nil {
 		m.check(0)
@@ -76,13 +76,13 @@ func (m *meter) reserve(bytes int64) {
 	m.check(bytes)
 }
 
-// charge is like reserve, for memory that stays out of the script's reach until settle.
+// charge is like reserve, for memory that stays out of the script's reach until clearPending.
 func (m *meter) charge(bytes int64) {
 	m.pending += bytes
 	m.reserve(bytes)
 }
 
-func (m *meter) settle() { m.pending = 0 }
+func (m *meter) clearPending() { m.pending = 0 }
 
 func (m *meter) check(wanted int64) {
 	m.steps = 0
@@ -103,7 +103,7 @@ func (m *meter) measure(wanted int64) error {
 	if !m.isLarge {
 		mark = budget / smallShare
 	}
-	// A call that stays just under its mark is walked again only after an eighth of that much more.
+	// A call that stays just under its threshold is walked again only after an eighth of that much more.
 	allocated := m.allocated()
 	if added := allocated - m.allocatedAtWalk + wanted; added < max(mark-m.live-m.pending, mark/8) {
 		return nil

@@ -37,7 +37,7 @@ func (m *matcher) anchored() (found bool) {
 	return found
 }
 
-// indexPlain searches in windows, so that the meter gets its turn.
+// indexPlain searches in windows, so that the meter can end a long search.
 func (m *matcher) indexPlain(from int) int {
 	window := max(1<<24/(len(m.pattern)+1), 1)
 	for ; from <= len(m.text); from += window {
@@ -70,7 +70,7 @@ func (m *matcher) values(start, end int) []glua.LValue {
 		values[i] = m.value(c)
 		m.call.meter.pending += int64(max(c.end-c.start, 0))
 	}
-	m.call.meter.settle()
+	m.call.meter.clearPending()
 	return values
 }
 

@@ -46,7 +46,7 @@ type Env struct {
 	Limits  *Limits
 	Cluster string
 	Log     func(message string)
-	// Secret withholds whatever text the script could have taken from its arguments.
+	// Secret keeps out of errors and logs any text that the script could have taken from its arguments.
 	Secret bool
 }
 
@@ -141,7 +141,7 @@ func (c *Call) call(function glua.LValue, results int, args ...glua.LValue) []gl
 	for _, arg := range args {
 		c.state.Push(arg)
 	}
-	c.meter.settle()
+	c.meter.clearPending()
 	c.state.Call(len(args), results)
 	values := make([]glua.LValue, results)
 	for i := range values {
@@ -153,8 +153,8 @@ func (c *Call) call(function glua.LValue, results int, args ...glua.LValue) []gl
 
 var (
 	position = regexp.MustCompile(`^(:[0-9]+)?: *`)
-	// harmless matches the interpreter's own messages, up to where they would quote a value.
-	harmless = regexp.MustCompile(`^(attempt to [a-z ]+-(table|function) object(\([a-z]+\))?|bad argument #[0-9]+ to [a-z_]+|cannot perform [a-z ]+|stack overflow)`)
+	// valueFreePrefix matches the interpreter's own messages, up to where they would quote a value.
+	valueFreePrefix = regexp.MustCompile(`^(attempt to [a-z ]+-(table|function) object(\([a-z]+\))?|bad argument #[0-9]+ to [a-z_]+|cannot perform [a-z ]+|stack overflow)`)
 )
 
 // explain returns NAME:LINE: CAUSE.
@@ -178,7 +178,7 @@ func (c *Call) explain(err error) error {
 	case isOverflow(message):
 		message = errOverflow.Error()
 	case c.Secret:
-		message = strings.TrimSpace(harmless.FindString(message) + " (more is not shown for a Secret)")
+		message = strings.TrimSpace(valueFreePrefix.FindString(message) + " (more is not shown for a Secret)")
 	}
 	return fmt.Errorf("%s%s: %s", c.name, line, message)
 }

@@ -46,7 +46,7 @@ func (c *Call) decodeYAML(l *glua.LState) int {
 	return c.handOverDecoded(l, value)
 }
 
-// A meteredReader gives the meter its turn while a parser runs.
+// A meteredReader lets the meter check the limits while a parser runs.
 type meteredReader struct {
 	io.Reader
 	meter *meter

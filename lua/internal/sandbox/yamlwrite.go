@@ -64,7 +64,7 @@ func (c *Call) nodeOf(l *glua.LState, function string, v glua.LValue) *yaml.Node
 }
 
 func (c *Call) writeYAML(l *glua.LState, function string, node *yaml.Node) int {
-	quoteAwkward(node)
+	avoidBlockStyle(node)
 	out := &buffer{meter: c.meter}
 	encoder := yaml.NewEncoder(out)
 	encoder.SetIndent(2)
@@ -72,15 +72,15 @@ func (c *Call) writeYAML(l *glua.LState, function string, node *yaml.Node) int {
 	return c.handOver(l, glua.LString(out.String()))
 }
 
-// quoteAwkward keeps from block style the text that the encoder would write so that it does not read
-// back: text that begins with space, and text with the rarer line breaks.
-func quoteAwkward(node *yaml.Node) {
+// avoidBlockStyle quotes the strings that would not read back from the encoder's block style: those
+// that begin with a space, and those with unusual line breaks.
+func avoidBlockStyle(node *yaml.Node) {
 	first, _ := utf8.DecodeRuneInString(node.Value)
 	if unicode.IsSpace(first) || strings.ContainsAny(node.Value, "\r\u0085\u2028\u2029\ufeff") {
 		node.Style = yaml.DoubleQuotedStyle
 	}
 	for _, child := range node.Content {
-		quoteAwkward(child)
+		avoidBlockStyle(child)
 	}
 }
 

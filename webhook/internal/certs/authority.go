@@ -58,7 +58,7 @@ func (p pair) issue(hosts []string, now time.Time, lifetime time.Duration) (pair
 	return sign(&p, template)
 }
 
-// sign makes a key and its certificate. Without a parent, that signs itself.
+// sign makes a key and its certificate. Without a parent, the certificate is self-signed.
 func sign(parent *pair, template *x509.Certificate) (pair, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
@@ -75,8 +75,8 @@ func sign(parent *pair, template *x509.Certificate) (pair, error) {
 	return pair{cert, key}, err
 }
 
-// spent returns how much of its life p has behind it, from 0 to 1 and beyond.
-func (p pair) spent(now time.Time) float64 {
+// lifetimeUsed returns the fraction of p's lifetime that has passed. It is above 1 after expiry.
+func (p pair) lifetimeUsed(now time.Time) float64 {
 	born := p.cert.NotBefore.Add(backdate)
 	return float64(now.Sub(born)) / float64(max(p.cert.NotAfter.Sub(born), 1))
 }
@@ -107,7 +107,7 @@ func encodeKeys(pairs ...pair) ([]byte, error) {
 	return text, nil
 }
 
-// decodeAuthorities reads certificates and their keys, which stand in the same order.
+// decodeAuthorities reads certificates and their keys, which are in the same order.
 func decodeAuthorities(certs, keys []byte) ([]pair, error) {
 	certBlocks, keyBlocks := blocks(certs), blocks(keys)
 	if len(certBlocks) == 0 || len(certBlocks) != len(keyBlocks) {

@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/certwatcher"
 )
 
-// unattended is the life of a certificate that nothing renews.
-const unattended = 10 * 365 * 24 * time.Hour
+// fixedLifetime is the life of a certificate that nothing renews.
+const fixedLifetime = 10 * 365 * 24 * time.Hour
 
 // Fixed is a certificate that lives in memory, with an authority that signs nothing else.
 type Fixed struct {
@@ -24,11 +24,11 @@ type Fixed struct {
 
 // NewFixed makes a certificate for the hosts.
 func NewFixed(hosts []string) (*Fixed, error) {
-	authority, err := newAuthority(time.Now(), unattended)
+	authority, err := newAuthority(time.Now(), fixedLifetime)
 	if err != nil {
 		return nil, err
 	}
-	leaf, err := authority.issue(hosts, time.Now(), unattended)
+	leaf, err := authority.issue(hosts, time.Now(), fixedLifetime)
 	return &Fixed{authority, leaf}, err
 }
 

@@ -18,8 +18,8 @@ const format = "1"
 // Managed keeps the authorities in a Secret on Karmada, and signs a short-lived certificate for
 // this replica alone. Replicas agree because the API server lets only one of them write first.
 //
-// With a third of its life left an authority gets a successor. That signs only after it has stood
-// in the registration for a while, and the old one stays there until it expires.
+// When an authority has a third of its lifetime left, Managed creates the next one. The new one signs
+// only after it has been in the registered CA bundle for a while, and the old one stays there until it expires.
 type Managed struct {
 	Client                   *karmada.Client
 	Namespace                string
@@ -50,10 +50,10 @@ func (m *Managed) GetCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error)
 func (m *Managed) Bundle() []byte { return m.served.Load().bundle }
 
 // Interval returns how often Sync must be called.
-func (m *Managed) Interval() time.Duration { return min(m.settle(), m.LeafLifetime/8) }
+func (m *Managed) Interval() time.Duration { return min(m.bundleDelay(), m.LeafLifetime/8) }
 
-// settle is how long Karmada's components and agents get to load a new bundle.
-func (m *Managed) settle() time.Duration { return min(5*time.Minute, m.CALifetime/20) }
+// bundleDelay is how long Karmada's components and agents get to load a new bundle.
+func (m *Managed) bundleDelay() time.Duration { return min(5*time.Minute, m.CALifetime/20) }
 
 // Sync reads the Secret, writes it if that is due and allowed, and renews the certificate. If Karmada
 // cannot be reached it still renews from what it has. Calls must not overlap.
@@ -63,7 +63,7 @@ func (m *Managed) Sync(ctx context.Context, mayWrite bool) error {
 		return err
 	}
 	now, signer := time.Now(), m.chooseSigner(ctx)
-	if m.leaf.cert == nil || !signer.equal(m.signer) || m.leaf.spent(now) > 0.5 {
+	if m.leaf.cert == nil || !signer.equal(m.signer) || m.leaf.lifetimeUsed(now) > 0.5 {
 		leaf, err := signer.issue(m.Hosts, now, m.LeafLifetime)
 		if err != nil {
 			return err
@@ -80,7 +80,7 @@ func (m *Managed) syncSecret(ctx context.Context, mayWrite bool) error {
 	if err != nil {
 		return err
 	}
-	stored, write := m.authorities, karmada.Create[corev1.Secret] // A deleted Secret comes back from memory.
+	stored, write := m.authorities, karmada.Create[corev1.Secret] // A deleted Secret is created again from memory.
 	if secret != nil {
 		if stored, err = openSecret(secret); err != nil {
 			return fmt.Errorf("Secret/%s/%s: %w; restore it, or delete it to start with a new CA", ref.Namespace, ref.Name, err)
@@ -117,7 +117,7 @@ func openSecret(secret *corev1.Secret) ([]pair, error) {
 // rotate drops the authorities that have expired, and adds a successor when one is due.
 func (m *Managed) rotate(authorities []pair, now time.Time) ([]pair, error) {
 	live := slices.DeleteFunc(slices.Clone(authorities), func(p pair) bool { return now.After(p.cert.NotAfter) })
-	if len(live) > 0 && live[len(live)-1].spent(now) < 2.0/3 {
+	if len(live) > 0 && live[len(live)-1].lifetimeUsed(now) < 2.0/3 {
 		return live, nil
 	}
 	successor, err := newAuthority(now, m.CALifetime)
@@ -144,7 +144,7 @@ func (m *Managed) chooseSigner(ctx context.Context) pair {
 		m.publishedSince = map[string]time.Time{string(newest.cert.Raw): time.Now()}
 	}
 	// A replica that starts in the old authority's last moments has no time to wait.
-	if known && time.Since(since) >= m.settle() || time.Until(m.authorities[current].cert.NotAfter) < 2*m.Interval() {
+	if known && time.Since(since) >= m.bundleDelay() || time.Until(m.authorities[current].cert.NotAfter) < 2*m.Interval() {
 		return newest
 	}
 	return m.authorities[current]

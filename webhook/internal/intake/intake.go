@@ -18,20 +18,22 @@ const (
 	// MaxBody fits two 1.5 MiB objects, etcd's limit, with every byte escaped as \u00XX.
 	MaxBody = 18<<20 + 64<<10
 
-	// small bodies never wait for anything.
-	small = 16 << 10
-	// working is how many bytes of larger bodies are answered at once. The index of the densest JSON
-	// takes some 30 times its size. No body counts for more than half, so one cannot stop all others.
-	working = 8 << 20
+	// smallBody is the size up to which a body never waits.
+	smallBody = 16 << 10
+	// maxInFlight is how many bytes of larger bodies are handled at once. Parsing the densest JSON takes
+	// some 30 times its size. No body counts for more than half, so one cannot block all others.
+	maxInFlight = 8 << 20
 
-	// patience is how long a body waits for room, and silence how long its sender may take for a stride.
-	patience, silence = 3 * time.Second, 2 * time.Second
-	stride            = 64 << 10
-	// longest is how long Karmada waits for an answer.
-	longest = 10 * time.Second
+	// maxQueueWait is how long a body waits for a buffer, or for its turn to be handled.
+	maxQueueWait = 3 * time.Second
+	// A client has readTimeout to send each readChunk bytes.
+	readTimeout = 2 * time.Second
+	readChunk   = 64 << 10
+	// maxReadTime, for the whole body, is how long Karmada waits for an answer.
+	maxReadTime = 10 * time.Second
 )
 
-// The ways in which a body is refused, beside being cut short.
+// The errors for a body that is refused. One that is cut short gives the read error.
 var (
 	ErrTooLarge = fmt.Errorf("the request body is larger than %d bytes", MaxBody)
 	ErrBusy     = errors.New("the server is busy with other large requests; try again")
@@ -45,17 +47,17 @@ type tier struct {
 	buffers sync.Pool
 }
 
-// An Intake moves a body up through its tiers as the bytes arrive, whatever length it has announced.
-// So a client holds little more than it has sent, and one that waits never blocks a higher tier.
+// An Intake moves a body into ever larger buffers as its bytes arrive, whatever its Content-Length.
+// So a client occupies little more memory than it has sent, and one that waits never blocks a higher tier.
 // All slots together are 192 MiB.
 type Intake struct {
-	tiers   []*tier
-	working *semaphore.Weighted
+	tiers    []*tier
+	inFlight *semaphore.Weighted
 }
 
 // New returns an Intake that has allocated nothing yet.
 func New() *Intake {
-	in := &Intake{tiers: []*tier{{size: small}}, working: semaphore.NewWeighted(working)}
+	in := &Intake{tiers: []*tier{{size: smallBody}}, inFlight: semaphore.NewWeighted(maxInFlight)}
 	for _, t := range [][2]int{{64 << 10, 256}, {256 << 10, 112}, {1 << 20, 48}, {4 << 20, 16}, {MaxBody + 1, 2}} {
 		in.tiers = append(in.tiers, &tier{size: t[0], slots: make(chan struct{}, t[1])})
 	}
@@ -91,10 +93,10 @@ func (b *Body) read(connection *http.ResponseController, r *http.Request) error 
 		if err := b.moveTo(t); err != nil {
 			return err
 		}
-		for mark := 0; len(b.Bytes) < t.size; {
-			if len(b.Bytes) >= mark {
+		for chunkEnd := 0; len(b.Bytes) < t.size; {
+			if len(b.Bytes) >= chunkEnd {
 				// A test's recorder has no deadlines, and needs none.
-				mark, _ = len(b.Bytes)+stride, connection.SetReadDeadline(time.Now().Add(min(silence, longest-time.Since(start))))
+				chunkEnd, _ = len(b.Bytes)+readChunk, connection.SetReadDeadline(time.Now().Add(min(readTimeout, maxReadTime-time.Since(start))))
 			}
 			n, err := r.Body.Read(b.Bytes[len(b.Bytes):t.size])
 			if b.Bytes = b.Bytes[:len(b.Bytes)+n]; errors.Is(err, io.EOF) && len(b.Bytes) <= MaxBody {
@@ -111,7 +113,7 @@ func (b *Body) moveTo(t *tier) error {
 	if t.slots != nil {
 		select {
 		case t.slots <- struct{}{}:
-		case <-time.After(patience):
+		case <-time.After(maxQueueWait):
 			return ErrBusy
 		}
 	}
@@ -127,14 +129,14 @@ func (b *Body) moveTo(t *tier) error {
 }
 
 func (b *Body) awaitTurn() error {
-	if len(b.Bytes) <= small {
+	if len(b.Bytes) <= smallBody {
 		return nil
 	}
-	weight := int64(min(len(b.Bytes), working/2))
-	if !b.in.working.TryAcquire(weight) {
-		ctx, cancel := context.WithTimeout(context.Background(), patience)
+	weight := int64(min(len(b.Bytes), maxInFlight/2))
+	if !b.in.inFlight.TryAcquire(weight) {
+		ctx, cancel := context.WithTimeout(context.Background(), maxQueueWait)
 		defer cancel()
-		if b.in.working.Acquire(ctx, weight) != nil {
+		if b.in.inFlight.Acquire(ctx, weight) != nil {
 			return ErrBusy
 		}
 	}
@@ -146,7 +148,7 @@ func (b *Body) awaitTurn() error {
 // which bounds the answers that slow readers can leave in memory.
 func (b *Body) Answered() {
 	if b.weight > 0 {
-		b.in.working.Release(b.weight)
+		b.in.inFlight.Release(b.weight)
 	}
 	b.weight = 0
 }

@@ -25,11 +25,11 @@ func TestLimits(t *testing.T) {
 		largest, err := read(in, MaxBody)
 		require.NoError(t, err)
 		require.Equal(t, MaxBody, strings.Count(string(largest.Bytes), "x"))
-		_, err = read(in, working/2-1)
+		_, err = read(in, maxInFlight/2-1)
 		require.NoError(t, err, "one body does not stop all others")
 		_, err = read(in, 1<<20)
 		require.ErrorIs(t, err, ErrBusy)
-		_, err = read(in, small)
+		_, err = read(in, smallBody)
 		require.NoError(t, err, "a small body never waits")
 
 		largest.Release()

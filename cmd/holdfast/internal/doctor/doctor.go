@@ -71,16 +71,16 @@ func Run(ctx context.Context, client *karmada.Client, namespace string) []Findin
 	return findings
 }
 
-// judge fails if there is any culprit.
-func judge(culprits []string, good, bad, remedy string) Finding {
-	if len(culprits) == 0 {
+// findingFor returns a failed Finding if there are any problems, and otherwise a passed one.
+func findingFor(problems []string, good, bad, remedy string) Finding {
+	if len(problems) == 0 {
 		return Finding{Verdict: OK, Detail: good}
 	}
-	return Finding{Verdict: Failed, Detail: bad + ": " + fleet.Summary(culprits, 5), Remedy: remedy}
+	return Finding{Verdict: Failed, Detail: bad + ": " + fleet.Summary(problems, 5), Remedy: remedy}
 }
 
-// version goes by the fields that releases added to bindings. Karmada's API server reports only
-// the version of Kubernetes.
+// version infers Karmada's version from the fields that releases added to bindings. Karmada's API
+// server reports only the version of Kubernetes.
 func (d *doctor) version(ctx context.Context) (Finding, error) {
 	crds := schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
 	crd, err := karmada.Get[tree.Value](ctx, d.client, karmada.Ref{Resource: crds, Name: karmada.Bindings.GroupResource().String()})
@@ -126,7 +126,7 @@ func (d *doctor) registration(ctx context.Context) (Finding, error) {
 	if d.webhook != nil {
 		good = "Karmada asks " + *d.webhook.ClientConfig.URL
 	}
-	return judge(missing, good, "missing or empty", "start the server with --karmada-kubeconfig and --url, or restart it, and read its log"), nil
+	return findingFor(missing, good, "missing or empty", "start the server with --karmada-kubeconfig and --url, or restart it, and read its log"), nil
 }
 
 // overlap returns the operations and kinds that both Holdfast and another webhook are registered for.
@@ -170,7 +170,7 @@ func (d *doctor) shadowing(ctx context.Context) (Finding, error) {
 		}
 		return nil
 	})
-	return judge(shadows, "nothing else answers for Holdfast's kinds", "Karmada asks these and not Holdfast",
+	return findingFor(shadows, "nothing else answers for Holdfast's kinds", "Karmada asks these and not Holdfast",
 		"remove that operation from them; a retention script runs unchanged as a Holdfast script"), err
 }
 
@@ -182,7 +182,7 @@ func (d *doctor) scripts(ctx context.Context) (Finding, error) {
 			broken = append(broken, strings.ReplaceAll(load.Err.Error(), "\n", "; "))
 		}
 	}
-	return judge(broken, fmt.Sprintf("%d in %s, none broken", len(loads), d.namespace), "broken", "repair them; holdfast try --script runs one offline"), err
+	return findingFor(broken, fmt.Sprintf("%d in %s, none broken", len(loads), d.namespace), "broken", "repair them; holdfast try --script runs one offline"), err
 }
 
 func (d *doctor) works(ctx context.Context) (Finding, error) {
@@ -205,6 +205,6 @@ func (d *doctor) works(ctx context.Context) (Finding, error) {
 		}
 		return false
 	})
-	return judge(unprotected, fmt.Sprintf("%d opted in, all in order", optedIn), "opted in, but not in order",
+	return findingFor(unprotected, fmt.Sprintf("%d opted in, all in order", optedIn), "opted in, but not in order",
 		"correct the annotation or --kinds; a server stamps Works without a base when it starts"), err
 }

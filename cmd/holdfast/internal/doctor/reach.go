@@ -91,6 +91,6 @@ func (d *doctor) pullMode(ctx context.Context) (Finding, error) {
 		}
 		return nil
 	})
-	return judge(cutOff, "no agent depends on a cluster-internal URL", "the agents of these clusters cannot reach "+u.Hostname(),
+	return findingFor(cutOff, "no agent depends on a cluster-internal URL", "the agents of these clusters cannot reach "+u.Hostname(),
 		"expose the Service, and set --url (the chart's url) to an address that they reach"), err
 }

@@ -78,8 +78,8 @@ func (c *Copy) Export(ctx context.Context, client *karmada.Client, edits []inter
 	return policy, nil
 }
 
-// stepFor adds the first parent that is missing, since Karmada makes none. It prefers add to
-// replace, which would fail once the template drops the key.
+// stepFor returns the patch operation for an edit. It adds the first missing parent, since Karmada
+// creates none. It prefers add to replace, which would fail once the template drops the key.
 func stepFor(object tree.Value, edit interpreter.Edit) step {
 	if !edit.Member.Exists() {
 		return step{Operator: "remove", Path: tree.Pointer(edit.Path)}
@@ -98,7 +98,7 @@ func stepFor(object tree.Value, edit interpreter.Edit) step {
 
 var notInNames = regexp.MustCompile(`[^a-z0-9]+`)
 
-// policyName sorts last, because Karmada applies policies in the order of their names.
+// policyName returns a name that sorts last, because Karmada applies policies in the order of their names.
 func policyName(t karmada.Template, cluster string) string {
 	readable := strings.Trim(notInNames.ReplaceAllString(strings.ToLower(t.Name+"-"+cluster), "-"), "-")
 	sum := sha256.Sum256([]byte(t.String() + " " + cluster))

@@ -1,4 +1,4 @@
-// Package fleet reads and steers edits and pauses across the clusters of a Karmada.
+// Package fleet reads, exports and resets edits, and sets pauses, across the clusters of a Karmada.
 package fleet
 
 import (
@@ -20,7 +20,7 @@ import (
 	"holdfast.dev/holdfast/lua"
 )
 
-// Progress is told how far long work has come. Total is zero if it is not known.
+// Progress is called as a long operation advances. Total is zero if it is not known.
 type Progress func(what string, done, total int)
 
 // A Copy is one object in one cluster.
@@ -51,22 +51,22 @@ func (c *Copy) Status() karmada.CopyStatus {
 	return karmada.CopyStatus(c.Work.Status.ManifestStatuses[0].Status)
 }
 
-// IsHeld reports whether a pause keeps the Work's manifest, or the Work itself.
+// IsHeld reports whether a pause blocks changes to the Work, or its deletion.
 func (c *Copy) IsHeld() bool {
 	return c.Work.Annotations[karmada.AnnotationHeld] != "" || c.Work.Annotations[karmada.AnnotationRemovalHeld] != ""
 }
 
 // IsNew reports whether the Work was made during a pause, and has no copy yet.
 func (c *Copy) IsNew() bool {
-	hold := karmada.ParseHold(c.Work.Annotations[karmada.AnnotationHeld])
-	return hold != nil && hold.New
+	mark := karmada.ParseHold(c.Work.Annotations[karmada.AnnotationHeld])
+	return mark != nil && mark.New
 }
 
 // HasBase reports whether admission has recorded a base on the manifest.
 func (c *Copy) HasBase() bool { return hasAnnotation(c.Manifest, interpreter.AnnotationBase) }
 
-// StatusTellsAll reports whether every edit is one that the copy's status would show.
-func (c *Copy) StatusTellsAll() bool {
+// ReportsAllEdits reports whether every edit is one that the copy's status would show.
+func (c *Copy) ReportsAllEdits() bool {
 	return c.Status().Tracked && !hasAnnotation(c.Manifest, interpreter.AnnotationRetainFields, interpreter.AnnotationScript)
 }
 
@@ -84,7 +84,7 @@ func hasAnnotation(o interpreter.Object, keys ...string) bool {
 func Copies(ctx context.Context, client *karmada.Client, selector string, keep func(*Copy) bool) ([]*Copy, error) {
 	var copies []*Copy
 	err := karmada.List(ctx, client, karmada.Query{Resource: karmada.Works, LabelSelector: selector, PageSize: 250}, func(listed *karmada.Work) error {
-		work := *listed // Or the whole page would stay in memory.
+		work := *listed // A pointer into the page would keep the whole page in memory.
 		manifest, err := work.Manifest()
 		if c := (&Copy{Work: &work, Manifest: manifest}); err == nil && work.DeletionTimestamp == nil && keep(c) {
 			copies = append(copies, c)
@@ -97,17 +97,17 @@ func Copies(ctx context.Context, client *karmada.Client, selector string, keep f
 // Fetch reads the copies from their clusters, in parallel. A cluster that does not answer in time is
 // not asked again.
 func Fetch(ctx context.Context, client *karmada.Client, copies []*Copy, progress Progress) {
-	const parallel, patience = 16, 10 * time.Second
+	const parallel, readTimeout = 16, 10 * time.Second
 	var group errgroup.Group
 	group.SetLimit(parallel)
 	var mutex sync.Mutex
-	silent, done := map[string]error{}, 0
+	timedOut, done := map[string]error{}, 0
 	for _, c := range copies {
 		group.Go(func() error {
-			ctx, cancel := context.WithTimeout(ctx, patience)
+			ctx, cancel := context.WithTimeout(ctx, readTimeout)
 			defer cancel()
 			mutex.Lock()
-			c.Err = silent[c.Cluster()]
+			c.Err = timedOut[c.Cluster()]
 			mutex.Unlock()
 			if c.Err == nil {
 				c.Member, c.Err = read(ctx, client, c)
@@ -115,15 +115,15 @@ func Fetch(ctx context.Context, client *karmada.Client, copies []*Copy, progress
 			mutex.Lock()
 			defer mutex.Unlock()
 			if ctx.Err() != nil {
-				c.Err = fmt.Errorf("no answer within %s", patience)
-				silent[c.Cluster()] = c.Err
+				c.Err = fmt.Errorf("no answer within %s", readTimeout)
+				timedOut[c.Cluster()] = c.Err
 			}
 			done++
 			progress("copies read", done, len(copies))
 			return nil
 		})
 	}
-	_ = group.Wait() // Errors are with their copies.
+	_ = group.Wait() // Each copy has its own Err.
 }
 
 func read(ctx context.Context, client *karmada.Client, c *Copy) (interpreter.Object, error) {

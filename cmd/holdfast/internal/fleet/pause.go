@@ -48,14 +48,15 @@ func (o Object) IsPausedBeyond(ctx context.Context, pause interpreter.Pause) boo
 	return current.Paused && (current.Until.IsZero() || current.Until.After(pause.Until))
 }
 
-// HasPolicy reports whether a policy, or another object's need, still has Karmada follow the template.
+// HasPolicy reports whether Karmada still propagates the template, through a policy or as a dependency.
 func (o Object) HasPolicy() bool {
 	return o.Binding != nil && (o.Metadata == nil || len(o.Binding.Spec.RequiredBy) > 0 ||
 		hasAnnotation(*o.Metadata, karmadakeys.PolicyName, karmadakeys.ClusterPolicyName))
 }
 
-// Wake has Karmada look at the objects. Under a Lazy policy it ignores a change of the label alone.
-// A caller without that right loses little: the server notices a resume, and a pause comes with the next change.
+// Wake has Karmada sync the objects' bindings. Under a Lazy policy it ignores a change of the label alone.
+// A caller who may not patch bindings gets no error: the server notices a resume by itself, and a pause
+// reaches the Works with the next change.
 func Wake(ctx context.Context, client *karmada.Client, objects []Object) error {
 	for _, o := range objects {
 		if o.Binding == nil {
@@ -68,29 +69,29 @@ func Wake(ctx context.Context, client *karmada.Client, objects []Object) error {
 	return nil
 }
 
-// Await waits until all Works of the objects are held, or all are released and applied. When patience
-// runs out, it returns those that are not.
-func Await(ctx context.Context, client *karmada.Client, objects []Object, held bool, patience time.Duration, progress Progress) ([]string, error) {
-	isLate := func(c *Copy) bool {
+// Await waits until all Works of the objects are held, or all are released and applied. After the
+// timeout, it returns those that are not.
+func Await(ctx context.Context, client *karmada.Client, objects []Object, held bool, timeout time.Duration, progress Progress) ([]string, error) {
+	isPending := func(c *Copy) bool {
 		if held {
 			return !c.IsHeld()
 		}
 		return c.IsHeld() || !c.isSuspended() && !meta.IsStatusConditionTrue(c.Work.Status.Conditions, "Applied")
 	}
-	for round, deadline := 1, time.Now().Add(patience); ; round++ {
-		copies, err := Selection{}.Copies(ctx, client, objects, isLate)
+	for round, deadline := 1, time.Now().Add(timeout); ; round++ {
+		copies, err := Selection{}.Copies(ctx, client, objects, isPending)
 		if err == nil && copies == nil && !held {
 			copies, err = undelivered(ctx, client, objects)
 		}
-		var late []string
+		var pending []string
 		for _, c := range copies {
-			late = append(late, fmt.Sprintf("%s in %s", c.Manifest, c.Cluster()))
+			pending = append(pending, fmt.Sprintf("%s in %s", c.Manifest, c.Cluster()))
 		}
-		if err != nil || late == nil || time.Now().After(deadline) {
-			return late, err
+		if err != nil || pending == nil || time.Now().After(deadline) {
+			return pending, err
 		}
-		progress("Works to go", len(late), 0)
-		// The first wake may have come before Karmada's cache had the label.
+		progress("Works to go", len(pending), 0)
+		// Karmada may have synced the bindings before its cache had the label.
 		if round == 5 {
 			behind := slices.DeleteFunc(slices.Clone(objects), func(o Object) bool {
 				return !slices.ContainsFunc(copies, func(c *Copy) bool { return c.Manifest.String() == o.String() })
@@ -107,8 +108,8 @@ func Await(ctx context.Context, client *karmada.Client, objects []Object, held b
 	}
 }
 
-// undelivered finds the copies that still have the mark of the pause. A Work's Applied condition
-// does not say which manifest it is about.
+// undelivered finds the copies whose pause label still differs from their manifest's. A Work's Applied
+// condition does not say which manifest it is about.
 func undelivered(ctx context.Context, client *karmada.Client, objects []Object) ([]*Copy, error) {
 	copies, err := Selection{}.Copies(ctx, client, objects, func(c *Copy) bool { return !c.isSuspended() })
 	Fetch(ctx, client, copies, func(string, int, int) {})

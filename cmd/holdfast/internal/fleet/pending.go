@@ -25,7 +25,7 @@ type Pending struct {
 	Edits []interpreter.Edit
 }
 
-// Pendings returns nothing for an object that is not held.
+// Pendings returns nothing for an object none of whose Works is held.
 func Pendings(ctx context.Context, client *karmada.Client, o Object, copies []*Copy, cluster string) ([]Pending, error) {
 	if !slices.ContainsFunc(copies, (*Copy).IsHeld) && (cluster == "" || len(copies) > 0) {
 		return nil, nil
@@ -79,7 +79,7 @@ func (c *Copy) pending(ctx context.Context, client *karmada.Client, next interpr
 			if err != nil {
 				return p, err
 			}
-			if policy != nil { // The record outlasts the last policy's deletion.
+			if policy != nil { // The annotation stays on the Work after the last policy is deleted.
 				var known bool
 				if next, known = overridden(next, item.Get("overriders")); !known {
 					unknown = append(unknown, source.policy.Name)
@@ -90,7 +90,7 @@ func (c *Copy) pending(ctx context.Context, client *karmada.Client, next interpr
 	if unknown != nil {
 		p.Summary = "shown without part of the override " + strings.Join(unknown, ", ")
 	}
-	before, after := usersPart(c.Manifest), usersPart(next)
+	before, after := userContent(c.Manifest), userContent(next)
 	tree.Differences(before, after, func(path []string) {
 		p.Edits = append(p.Edits, interpreter.Edit{Path: slices.Clone(path), Template: before.Get(path...), Member: after.Get(path...)})
 	})
@@ -131,8 +131,8 @@ func overridden(o interpreter.Object, overriders tree.Value) (interpreter.Object
 	return o, known
 }
 
-// usersPart leaves out what API servers, Karmada and the pause itself add to an object.
-func usersPart(o interpreter.Object) tree.Value {
+// userContent leaves out what API servers, Karmada and the pause itself add to an object.
+func userContent(o interpreter.Object) tree.Value {
 	part := o.Without("status").Without("metadata").Get()
 	isBookkeeping := func(key string, _ tree.Value) bool {
 		return strings.Contains(key, karmadakeys.Domain) || strings.Contains(key, karmadakeys.LastApplied) ||

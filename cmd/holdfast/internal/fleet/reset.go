@@ -51,7 +51,8 @@ func (c *Copy) Reset(ctx context.Context, client *karmada.Client, edits []interp
 	})
 }
 
-// restored also brings back the end of a list that the member has cut short.
+// restored returns member with the manifest's value at path. If the member has shortened a list there,
+// all the missing items come back.
 func restored(member, manifest tree.Value, path []string) tree.Value {
 	if parent := path[:len(path)-1]; manifest.Get(parent...).Kind() == tree.List && !member.Get(path...).Exists() {
 		items, templates := member.Get(parent...).Items(), manifest.Get(parent...).Items()

@@ -29,7 +29,7 @@ type Row struct {
 	Stuck      *Stuck `json:"stuck,omitempty"`
 }
 
-// A Pause is why a copy is held.
+// A Pause says why a copy's Work is held.
 type Pause struct {
 	Reason string    `json:"reason,omitempty"`
 	Until  time.Time `json:"until,omitzero"`
@@ -57,6 +57,7 @@ type Report struct {
 	Gaps []string
 }
 
+// marks are those of one Work: on its changes, and on its deletion.
 type marks struct{ held, removal *karmada.Hold }
 
 // Status reads the control plane alone. Unless an object is named, it leaves out the copies that
@@ -151,18 +152,18 @@ func (o Object) rows(ctx context.Context, held map[string]marks, refusal string)
 }
 
 // pause prefers what the template says, which is the more recent.
-func (m marks) pause(templates *Pause) *Pause {
-	hold := cmp.Or(m.held, m.removal)
-	if hold == nil {
-		return templates
+func (m marks) pause(onTemplate *Pause) *Pause {
+	mark := cmp.Or(m.held, m.removal)
+	if mark == nil {
+		return onTemplate
 	}
-	pause := *cmp.Or(templates, &Pause{Reason: hold.Reason, Until: hold.Until})
+	pause := *cmp.Or(onTemplate, &Pause{Reason: mark.Reason, Until: mark.Until})
 	switch {
 	case m.removal != nil:
 		pause.Waiting = "removal"
-	case hold.New:
+	case mark.New:
 		pause.Waiting = "creation"
-	case hold.Waiting:
+	case mark.Waiting:
 		pause.Waiting = "change"
 	}
 	return &pause

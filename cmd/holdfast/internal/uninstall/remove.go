@@ -37,8 +37,8 @@ func (p *Plan) Run(ctx context.Context, progress fleet.Progress) error {
 	return errors.Join(p.releaseWorks(ctx, progress), p.deleteEvents(ctx))
 }
 
-// releaseWorks has Karmada write the marked Works anew, and only then takes off what is left: a held
-// Work that was simply let go would deliver a state from the middle of its pause.
+// releaseWorks has Karmada write the held and stamped Works again, and only then removes what is left of
+// Holdfast's on them. Removing the mark first would deliver a manifest from the middle of the pause.
 func (p *Plan) releaseWorks(ctx context.Context, progress fleet.Progress) error {
 	copies, err := fleet.Copies(ctx, p.client, "", needsCleanup)
 	if err != nil {
@@ -54,12 +54,12 @@ func (p *Plan) releaseWorks(ctx context.Context, progress fleet.Progress) error 
 		}
 		progress("Works handed back to Karmada", i+1, len(copies))
 	}
-	const patience = 10 * time.Second // It starts again with each Work that Karmada gets to.
-	deadline := time.Now().Add(patience)
+	const rewriteTimeout = 10 * time.Second // It restarts whenever Karmada has rewritten a Work.
+	deadline := time.Now().Add(rewriteTimeout)
 	for i, c := range copies {
 		binding := bindings[karmada.BindingOf(c.Work.Annotations)]
 		if c.Work.Annotations[karmada.AnnotationHeld] != "" && binding != nil && p.awaitRewrite(ctx, c.Work, deadline) {
-			deadline = time.Now().Add(patience)
+			deadline = time.Now().Add(rewriteTimeout)
 		}
 		if err := karmada.RetryRace(func() error { return p.unmark(ctx, c.Work.Ref(), binding) }); err != nil && !apierrors.IsNotFound(err) {
 			return err

@@ -25,10 +25,10 @@ type Plan struct {
 	Losses []Loss
 	// Objects would be deleted, and Scripts, which are the user's, would stay.
 	Objects, Scripts []karmada.Ref
-	// Works is the number of Works that would be written again, without Holdfast's marks.
+	// Works is the number of Works that would be written again, without their base and marks.
 	Works int
 
-	// versions are those in which default scripts were found untouched.
+	// versions are the resourceVersions at which default scripts were found unmodified.
 	versions map[karmada.Ref]string
 	// otherHooks is set if any object of a registered kind may have edits, without a sign on it.
 	otherHooks bool
@@ -39,7 +39,7 @@ type Loss struct {
 	Object, Cluster, What string
 }
 
-// Survey changes nothing.
+// Survey returns the plan for an uninstall. It changes nothing.
 func Survey(ctx context.Context, client *karmada.Client, namespace string, progress fleet.Progress) (*Plan, error) {
 	p := &Plan{client: client, namespace: namespace}
 	if err := p.findObjects(ctx); err != nil {
@@ -97,7 +97,7 @@ func editsOf(c *fleet.Copy) string {
 	case c.Missing():
 	// A cluster that cannot be reached may have been edited since it reported. One that the caller
 	// may not read has gone on reporting.
-	case c.StatusTellsAll() && (apierrors.IsForbidden(c.Err) || apierrors.IsNotFound(c.Err)):
+	case c.ReportsAllEdits() && (apierrors.IsForbidden(c.Err) || apierrors.IsNotFound(c.Err)):
 		if keys = slices.Concat(status.Changed, status.Added, status.Deleted); status.Omitted > 0 {
 			keys = append(keys, "more")
 		}
@@ -110,7 +110,7 @@ func editsOf(c *fleet.Copy) string {
 	return "edits would be overwritten: " + fleet.Summary(keys, 5)
 }
 
-// findObjects puts the installation's ConfigMap first, as its deletion retires the replicas.
+// findObjects puts the installation's ConfigMap first, since replicas stop writing to Karmada once it is deleted.
 func (p *Plan) findObjects(ctx context.Context) error {
 	p.Objects, p.Scripts, p.versions = nil, nil, map[karmada.Ref]string{}
 	named := []karmada.Ref{p.installation()}

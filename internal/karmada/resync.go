@@ -10,10 +10,10 @@ import (
 	"holdfast.dev/holdfast/interpreter/tree"
 )
 
-// Wake has Karmada write a binding's Works again. It reconciles a binding only when the spec
-// changes, and nothing reads the template's resourceVersion there.
+// Wake has Karmada sync a binding, and so write its Works again. Karmada does that only when the spec
+// changes, so Wake changes spec.resource.resourceVersion, which nothing reads.
 func (c *Client) Wake(ctx context.Context, b *Binding) error {
-	return c.steer(ctx, b, tree.Value{}.With(tree.NewString(b.ResourceVersion), "spec", "resource", "resourceVersion"))
+	return c.patchBinding(ctx, b, tree.Value{}.With(tree.NewString(b.ResourceVersion), "spec", "resource", "resourceVersion"))
 }
 
 // Pinned returns the clusters in which Holdfast keeps a binding's Works. A pin is an entry in
@@ -53,7 +53,7 @@ func (c *Client) Pin(ctx context.Context, b *Binding, clusters []string, preserv
 	if preserve {
 		patch = patch.With(tree.NewBool(true), "spec", "preserveResourcesOnDeletion")
 	}
-	return c.steer(ctx, b, patch)
+	return c.patchBinding(ctx, b, patch)
 }
 
 // Release has Karmada try again to delete a binding's Work in a cluster.
@@ -65,8 +65,8 @@ func (c *Client) Release(ctx context.Context, b *Binding, cluster string) error 
 	return c.Wake(ctx, b)
 }
 
-// steer patches a binding, and brings b up to date.
-func (c *Client) steer(ctx context.Context, b *Binding, patch tree.Value) error {
+// patchBinding patches a binding, and brings b up to date.
+func (c *Client) patchBinding(ctx context.Context, b *Binding, patch tree.Value) error {
 	stored, err := c.Patch(ctx, b.Ref(), patch)
 	if err != nil {
 		return err
