@@ -21,7 +21,7 @@ type Builtin struct {
 }
 
 // Hook returns b for every kind. It belongs first in a Chain.
-func (b Builtin) Hook() Hook { return Hook{Name: "builtin", Retain: b, Paused: b} }
+func (b Builtin) Hook() Hook { return Hook{Name: builtinName, Retain: b, Paused: b} }
 
 // Retain keeps the member's edits where the template asks for it.
 func (b Builtin) Retain(_ context.Context, request RetainRequest) (Retained, error) {
@@ -81,7 +81,7 @@ func (p policy) fits(o Object) error {
 
 // Unstamp returns o without the annotations that Holdfast writes.
 func Unstamp(o Object) Object {
-	return WithoutBaseText(o).withoutAnnotation(AnnotationBase).withoutAnnotation(AnnotationConflicts)
+	return WithoutBaseText(o).withoutAnnotation(AnnotationBase).withoutAnnotation(AnnotationConflicts).withoutAnnotation(annotationHookValues)
 }
 
 func retainData(p policy, desired, observed Object) (Retained, error) {
@@ -95,7 +95,7 @@ func retainData(p policy, desired, observed Object) (Retained, error) {
 	}
 	standing := readConflicts(observed)
 	m := merger{policy: p, base: readBase(observed), seeded: p.byMember || wasOptedIn(observed), standing: standing.byKey()}
-	m.texts.annotation = observed.Get(baseTextPath...)
+	m.texts.annotation, m.byHooks = observed.Get(baseTextPath...), readHookValues(observed)
 	if p.mode == retainNothing {
 		m.merge(template, member)
 		return Retained{Object: Unstamp(desired), Changes: m.changes}, nil

@@ -12,11 +12,13 @@ import (
 // and a hook that panics fails its own call only.
 type Chain []Hook
 
-// Retain hands each hook's result to the next, and returns the last with all changes.
+// Retain hands each hook's result to the next, and returns the last with all changes. On an opted-in
+// copy it records which values come from hooks, so that they do not count as the member's edits.
 func (c Chain) Retain(ctx context.Context, request RetainRequest) (Retained, error) {
 	request.Template = request.Desired
 	kind := request.Template.GroupVersionKind()
 	var changes []Change
+	var merged Object
 	for _, hook := range c {
 		if hook.Retain == nil || !hook.selects(kind) {
 			continue
@@ -29,11 +31,17 @@ func (c Chain) Retain(ctx context.Context, request RetainRequest) (Retained, err
 			return Retained{}, fmt.Errorf("%s: %w", request.Template, err)
 		}
 		request.Desired = result.Object
+		if hook.Name == builtinName {
+			merged = result.Object
+		}
 		if changes == nil {
 			changes = slices.Clip(result.Changes)
 		} else {
 			changes = append(changes, result.Changes...)
 		}
+	}
+	if merged.Get().Exists() {
+		request.Desired = recordHookValues(request, merged, request.Desired)
 	}
 	return Retained{Object: request.Desired, Changes: changes}, nil
 }
@@ -60,25 +68,28 @@ func (h Hook) selects(kind schema.GroupVersionKind) bool {
 	return len(h.Kinds) == 0 || slices.Contains(h.Kinds, kind)
 }
 
+// builtinName and scriptsName are the hooks whose errors name the annotation or script themselves.
+const builtinName, scriptsName = "builtin", "lua"
+
+// guard makes a call whose error or panic comes back as an error that names the hook.
 func guard[T Retained | Pause](name string, call func() (T, error)) (result T, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("hook %s panicked: %v", name, cause)
 		}
 	}()
-	return call()
+	if result, err = call(); err != nil && name != builtinName && name != scriptsName {
+		err = fmt.Errorf("hook %s: %w", name, err)
+	}
+	return result, err
 }
-
-var identity = [][]string{{"apiVersion"}, {"kind"}, {"metadata", "namespace"}, {"metadata", "name"}}
 
 func checkResult(hook string, template, result Object) error {
 	if !result.Get().Exists() {
 		return fmt.Errorf("hook %s returned no object", hook)
 	}
-	for _, path := range identity {
-		if !result.Get(path...).Equal(template.Get(path...)) {
-			return fmt.Errorf("hook %s changed the object's %s", hook, path[len(path)-1])
-		}
+	if field, changed := template.ChangedIdentity(result.Get()); changed {
+		return fmt.Errorf("hook %s changed the object's %s", hook, field)
 	}
 	return nil
 }

@@ -60,3 +60,25 @@ func TestAHeldManifestIsPausedInItsOwnRight(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, want, pause)
 }
+
+func TestAHooksErrorHasItsName(t *testing.T) {
+	o := object(t, `{apiVersion: v1, kind: ConfigMap, metadata: {name: app, annotations: {holdfast.dev/retain: ture}}}`)
+	request := interpreter.RetainRequest{Desired: o, Observed: o}
+	chain := interpreter.Chain{{
+		Name: "mine",
+		Retain: interpreter.RetainFunc(func(context.Context, interpreter.RetainRequest) (interpreter.Retained, error) {
+			return interpreter.Retained{}, context.Canceled
+		}),
+		Paused: interpreter.PausedFunc(func(context.Context, interpreter.Object) (interpreter.Pause, error) {
+			return interpreter.Pause{}, context.Canceled
+		}),
+	}}
+	_, retainErr := chain.Retain(t.Context(), request)
+	_, pausedErr := chain.Paused(t.Context(), o)
+	for _, err := range []error{retainErr, pausedErr} {
+		assert.EqualError(t, err, "ConfigMap/app: hook mine: context canceled")
+		assert.ErrorIs(t, err, context.Canceled)
+	}
+	_, err := interpreter.Chain{interpreter.Builtin{}.Hook()}.Retain(t.Context(), request)
+	assert.ErrorContains(t, err, "ConfigMap/app: annotation holdfast.dev/retain")
+}

@@ -34,19 +34,24 @@ func (e Edit) isData() bool {
 }
 
 // isEdited defines an edit of the data: the member has changed, added or deleted key since the copy's
-// base b. Retain, Inspect and MemberEdits all ask here.
-func isEdited(b *base.Base, key string, member datum) bool { return !member.asIn(b, key) }
+// base b, and not a hook. Retain, Inspect and MemberEdits all ask here.
+func isEdited(b *base.Base, byHooks hookValues, key string, member datum) bool {
+	return !member.asIn(b, key) && !byHooks.has(key, member)
+}
 
-// MemberEdits is [Diff] without the keys in which the copy only lags behind its manifest. Without
-// a base on both, any difference may be an edit, and all are returned.
+// MemberEdits is [Diff] without the keys in which the copy only lags behind its manifest, or has
+// a hook's value. Without a base on both, any difference may be an edit, and all are returned.
 func MemberEdits(manifest, member Object) []Edit {
 	edits, b := Diff(manifest, member), readBase(member)
 	data, err := readData(member)
-	if err != nil || b == nil || !hasData(member) || !manifest.hasAnnotation(AnnotationBase) ||
-		member.Get(basePath...).Equal(manifest.Get(basePath...)) {
+	if err != nil || b == nil || !hasData(member) || !manifest.hasAnnotation(AnnotationBase) {
 		return edits
 	}
-	return slices.DeleteFunc(edits, func(e Edit) bool { return e.isData() && !isEdited(b, e.Name(), data.find(e.Name())) })
+	byHooks, lags := readHookValues(member), !member.Get(basePath...).Equal(manifest.Get(basePath...))
+	return slices.DeleteFunc(edits, func(e Edit) bool {
+		key, d := e.Name(), data.find(e.Name())
+		return e.isData() && (byHooks.has(key, d) || lags && !isEdited(b, byHooks, key, d))
+	})
 }
 
 // Diff compares a copy with its manifest, in the order of the paths. Outside the data, a field that only the

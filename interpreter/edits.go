@@ -44,20 +44,24 @@ func Inspect(member Object) (Edits, error) {
 			edits.Omitted++
 		}
 	}
-	stored := hasText(member)
+	stored, byHooks := hasText(member), readHookValues(member)
 	for _, d := range data {
 		if len(edits.WholeKeys) < 4 && mergesWhole(d, b, stored) {
 			edits.WholeKeys = append(edits.WholeKeys, d.key[:min(len(d.key), 253)])
 		}
-		if b.Find(d.key) == nil {
-			name(&edits.Added, d.key)
-		} else if inBase++; isEdited(b, d.key, d) {
-			name(&edits.Changed, d.key)
+		list := &edits.Added
+		if b.Find(d.key) != nil {
+			list, inBase = &edits.Changed, inBase+1
+		}
+		if isEdited(b, byHooks, d.key, d) {
+			name(list, d.key)
 		}
 	}
 	for i, deleted := 0, len(b.Entries)-inBase; deleted > 0 && i < len(b.Entries); i++ {
 		if key := b.Entries[i].Name; !data.find(key).exists() { // A base without names gives none.
-			name(&edits.Deleted, key)
+			if !byHooks.has(key, datum{}) {
+				name(&edits.Deleted, key)
+			}
 			deleted--
 		}
 	}

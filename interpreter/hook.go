@@ -9,13 +9,16 @@ import (
 
 // A Hook ties a RetainHook, a PausedHook or both to kinds.
 //
-// Hooks are called concurrently. The objects that they get are valid until they return; the
-// strings read from them stay valid. An error means "could not decide": nothing is written, and
-// Karmada asks again.
+// Hooks are called concurrently. The server gives them objects in memory of their own, which they
+// may keep. An error means "could not decide": nothing is written, and Karmada asks again.
 type Hook struct {
-	// Name appears in errors and metrics.
+	// Name appears in errors and metrics. "builtin" and "lua" are the names of Holdfast's own hooks.
 	Name string
-	// Kinds are those that the hook is asked about. None means all.
+	// Kinds are those that the hook is asked about. The server registers them with Karmada.
+	//
+	// With none, Retain is asked only about the kinds that are registered anyway: those of the
+	// server's options, of other hooks and of scripts. Paused is asked about every kind, so every
+	// Work that a binding owns then passes through the server, and waits while the server is down.
 	Kinds  []schema.GroupVersionKind
 	Retain RetainHook
 	Paused PausedHook

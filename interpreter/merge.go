@@ -24,6 +24,8 @@ type merger struct {
 	base *base.Base
 	// texts are the template's values at the time of base.
 	texts baseTexts
+	// byHooks are the values on the copy that hooks wrote.
+	byHooks hookValues
 	// seeded is set if the copy has been written under retain: seed or true before.
 	seeded bool
 	// standing are the unresolved conflicts that the copy reports already.
@@ -57,7 +59,8 @@ func (m *merger) decide(p pair) (Action, string) {
 	if p.template.equal(p.member) {
 		return Unchanged, "the member and the template agree"
 	}
-	edited := m.base != nil && isEdited(m.base, p.key, p.member)
+	byHook := m.byHooks.has(p.key, p.member)
+	edited := m.base != nil && isEdited(m.base, m.byHooks, p.key, p.member)
 	selected := m.keys.selects(p.key)
 	switch {
 	case m.mode == retainNothing && edited:
@@ -76,6 +79,9 @@ func (m *merger) decide(p pair) (Action, string) {
 		return Followed, "there is no base, and only the template has this key"
 	case m.history == unknown:
 		return m.keep(p, "there is no base, so the difference may be an edit")
+	case byHook && p.template.asIn(m.base, p.key):
+		// Given the template's value again, a hook that generates one would never settle.
+		return m.keep(p, "a hook wrote it, and the template has not changed it")
 	case !edited:
 		return Followed, "the template " + verb(m.base, p.key, p.template) + " it"
 	case p.template.asIn(m.base, p.key):

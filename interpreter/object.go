@@ -17,7 +17,8 @@ type Object struct {
 	root tree.Value
 }
 
-// ParseObject reads an object from JSON. The result points into text.
+// ParseObject reads an object from JSON. The result points into text, which must not change while
+// the result is in use. [Object.Clone] lifts that.
 func ParseObject(text []byte) (Object, error) {
 	root, err := tree.Parse(text)
 	if err != nil {
@@ -99,6 +100,19 @@ func (o Object) String() string {
 		return o.Get("kind").Text() + "/" + namespace + "/" + o.Name()
 	}
 	return o.Get("kind").Text() + "/" + o.Name()
+}
+
+var identity = [][]string{{"apiVersion"}, {"kind"}, {"metadata", "namespace"}, {"metadata", "name"}}
+
+// ChangedIdentity returns the first of apiVersion, kind, namespace and name in which result differs
+// from o. A hook may change none of them.
+func (o Object) ChangedIdentity(result tree.Value) (field string, changed bool) {
+	for _, path := range identity {
+		if !result.Get(path...).Equal(o.Get(path...)) {
+			return path[len(path)-1], true
+		}
+	}
+	return "", false
 }
 
 // Cluster returns the member that a manifest or copy is for, and "" for a template.

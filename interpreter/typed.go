@@ -96,7 +96,7 @@ func applyChanges(before, member view, after tree.Value) tree.Value {
 		for name, value := range after.Fields() {
 			old := before.field(name)
 			changed := applyChanges(old, member.field(name), value)
-			if isEmpty(changed) && !value.Equal(old.known) {
+			if isEmpty(changed) && changed.Kind() != old.sent.Kind() {
 				changed = tree.Value{}
 			}
 			fields[name] = changed

@@ -45,10 +45,8 @@ func (s *Set) Retain(ctx context.Context, request interpreter.RetainRequest) (in
 }
 
 func sameObject(template interpreter.Object, result tree.Value) (interpreter.Object, error) {
-	for _, path := range [][]string{{"apiVersion"}, {"kind"}, {"metadata", "namespace"}, {"metadata", "name"}} {
-		if !result.Get(path...).Equal(template.Get(path...)) {
-			return interpreter.Object{}, fmt.Errorf("the result of Retain has another %s", path[len(path)-1])
-		}
+	if field, changed := template.ChangedIdentity(result); changed {
+		return interpreter.Object{}, fmt.Errorf("the result of Retain has another %s", field)
 	}
 	return interpreter.NewObject(result)
 }
