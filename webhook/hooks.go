@@ -3,10 +3,30 @@ package webhook
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"holdfast.dev/holdfast/interpreter"
 )
+
+// withOwnMemory returns users' hooks such that each gets objects that it may keep. A request's own
+// point into a buffer that the next request uses again.
+func withOwnMemory(hooks interpreter.Chain) interpreter.Chain {
+	wrapped := slices.Clone(hooks)
+	for i, hook := range hooks {
+		if hook.Retain != nil {
+			wrapped[i].Retain = interpreter.RetainFunc(func(ctx context.Context, r interpreter.RetainRequest) (interpreter.Retained, error) {
+				return hook.Retain.Retain(ctx, interpreter.RetainRequest{Template: r.Template.Clone(), Desired: r.Desired.Clone(), Observed: r.Observed.Clone()})
+			})
+		}
+		if hook.Paused != nil {
+			wrapped[i].Paused = interpreter.PausedFunc(func(ctx context.Context, o interpreter.Object) (interpreter.Pause, error) {
+				return hook.Paused.Paused(ctx, o.Clone())
+			})
+		}
+	}
+	return wrapped
+}
 
 // measured returns the hooks with each call counted and timed.
 func (s *server) measured(hooks interpreter.Chain) interpreter.Chain {

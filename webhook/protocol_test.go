@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -133,6 +134,34 @@ func TestAConfigMapOfOneMebibyte(t *testing.T) {
 	_, err = p.Execute(t)
 	require.NoError(t, err)
 	assert.Len(t, kt.Data(p.Copy)["big"], len(big)+1)
+}
+
+func TestAHookMayKeepItsObjects(t *testing.T) {
+	var kept []interpreter.Object
+	server := kt.Start(t, webhook.Options{Hooks: []interpreter.Hook{{
+		Name: "keeps",
+		Retain: interpreter.RetainFunc(func(_ context.Context, r interpreter.RetainRequest) (interpreter.Retained, error) {
+			kept = append(kept, r.Template, r.Desired, r.Observed)
+			return interpreter.Retained{Object: r.Desired}, nil
+		}),
+		Paused: interpreter.PausedFunc(func(_ context.Context, o interpreter.Object) (interpreter.Pause, error) {
+			kept = append(kept, o)
+			return interpreter.Pause{}, nil
+		}),
+	}}})
+	exchange := func(value string) {
+		_, err := delivered(t, server, `data: {level: %s}`, value).Execute(t)
+		require.NoError(t, err)
+	}
+	exchange("first")
+	first := slices.Clone(kept)
+	for range 20 {
+		exchange("other")
+	}
+	require.Greater(t, len(first), 3)
+	for _, o := range first {
+		assert.Equal(t, "first", o.Get("data", "level").Text())
+	}
 }
 
 func TestAPanicFailsOneRequest(t *testing.T) {

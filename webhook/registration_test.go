@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"holdfast.dev/holdfast/internal/api"
 	"holdfast.dev/holdfast/internal/karmada"
 	kt "holdfast.dev/holdfast/internal/karmadatest"
 	"holdfast.dev/holdfast/interpreter"
@@ -113,12 +115,18 @@ func TestRegistration(t *testing.T) {
 			`annotations: {holdfast.dev/retain: " False", holdfast.dev/retain-keys: a}`: false,
 			`labels: {work.karmada.io/paused: "FALSE"}`:                                 false,
 			retained: true, paused: true,
-			`annotations: {holdfast.dev/retain: ture}`:    true,
-			`annotations: {holdfast.dev/retain-keys: a}`:  true,
-			`annotations: {holdfast.dev/script: a}`:       true,
-			`annotations: {holdfast.dev/paused-until: a}`: true,
+			`annotations: {holdfast.dev/retain: ture}`:      true,
+			`annotations: {holdfast.dev/retain-keys: a}`:    true,
+			`annotations: {holdfast.dev/script: a}`:         true,
+			`annotations: {holdfast.dev/paused-until: a}`:   true,
+			`annotations: {holdfast.dev/retain-fields: /a}`: true,
+			`annotations: {holdfast.dev/formats: a=yaml}`:   false,
 		} {
-			err := api.Client.Create(t.Context(), kt.Work(t, kt.YAML(t, configMap, "new", metadata), "member1", nil), client.DryRunAll)
+			template := kt.YAML(t, configMap, "new", metadata)
+			if object, err := interpreter.ParseObject(kt.JSON(t, template)); assert.NoError(t, err) && !strings.Contains(metadata, "paused") {
+				assert.Equal(t, waits, interpreter.OptsIn(object), "the CEL and OptsIn agree on %s", metadata)
+			}
+			err := api.Client.Create(t.Context(), kt.Work(t, template, "member1", nil), client.DryRunAll)
 			if waits {
 				assert.ErrorContains(t, err, "failed calling webhook", metadata)
 			} else {

@@ -50,7 +50,7 @@ func newServer(options Options) (*server, error) {
 		Options:    lua.Options{Timeout: s.ScriptTimeout, Memory: s.ScriptMemory, Logger: s.log},
 		CheckKinds: s.checkKinds, Metrics: s.metrics, Tasks: &s.tasks,
 	})
-	s.hooks = s.measured(slices.Concat(interpreter.Chain{s.builtin().Hook()}, options.Hooks, interpreter.Chain{s.scripts.Hook()}))
+	s.hooks = s.measured(slices.Concat(interpreter.Chain{s.builtin().Hook()}, withOwnMemory(options.Hooks), interpreter.Chain{s.scripts.Hook()}))
 	s.cluster = standalone{s.hooks}
 	return s, nil
 }
