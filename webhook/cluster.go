@@ -13,7 +13,7 @@ import (
 // A cluster is all that the handlers ask of Karmada.
 type cluster interface {
 	// Deletion returns the mark of the pause that keeps a Work from being deleted, or nil.
-	Deletion(ctx context.Context, work tree.Value, dryRun bool) (*karmada.Hold, error)
+	Deletion(ctx context.Context, work tree.Value, dryRun bool) (*karmada.Mark, error)
 	// Raise records an Event on a manifest's template. It never blocks.
 	Raise(manifest interpreter.Object, event events.Event)
 }
@@ -21,7 +21,7 @@ type cluster interface {
 // standalone is the cluster of a server that has no kubeconfig.
 type standalone struct{ hooks interpreter.PausedHook }
 
-func (s standalone) Deletion(ctx context.Context, work tree.Value, _ bool) (*karmada.Hold, error) {
+func (s standalone) Deletion(ctx context.Context, work tree.Value, _ bool) (*karmada.Mark, error) {
 	return pause.DeletionByManifest(ctx, s.hooks, work)
 }
 

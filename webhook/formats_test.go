@@ -55,12 +55,12 @@ func TestLinesAndSaltOfVersion1Open(t *testing.T) {
 func TestAHeldWorkOfVersion1Opens(t *testing.T) {
 	p := kt.NewPipeline(t, kt.Start(t, webhook.Options{}))
 	p.Work = sample(t, "held-work-v1")
-	removal := karmada.ParseHold(p.Work.GetAnnotations()[karmada.AnnotationRemovalHeld])
-	assert.Equal(t, &karmada.Hold{Version: 1, Reason: "ConfigMap/shop/app is paused (audit)", Waiting: true}, removal)
+	removal := karmada.ParseMark(p.Work.GetAnnotations()[karmada.AnnotationRemovalHeld])
+	assert.Equal(t, &karmada.Mark{Version: 1, Reason: "ConfigMap/shop/app is paused (audit)", Waiting: true}, removal)
 
 	p.Template = kt.Merged(t, p.Template, `{metadata: {%s}, data: {level: warn}}`, paused)
 	require.NoError(t, p.Bind(t))
 	assert.True(t, kt.Flag(p.Work, "suspendDispatching"))
 	assert.Equal(t, map[string]string{"level": "info"}, kt.Data(kt.Manifest(t, p.Work)))
-	assert.True(t, karmada.ParseHold(p.Work.GetAnnotations()[karmada.AnnotationHeld]).New)
+	assert.True(t, karmada.ParseMark(p.Work.GetAnnotations()[karmada.AnnotationHeld]).New)
 }

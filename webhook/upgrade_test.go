@@ -68,7 +68,7 @@ func TestUpgrade(t *testing.T) {
 		require.NoError(t, err)
 		assert.NotEmpty(t, annotationOf(t, swept, interpreter.AnnotationBaseText))
 		assert.Equal(t, map[string]string{"level": "info"}, kt.Data(kt.Manifest(t, swept)))
-		assert.True(t, karmada.ParseHold(swept.GetAnnotations()[karmada.AnnotationHeld]).Waiting)
+		assert.True(t, karmada.ParseMark(swept.GetAnnotations()[karmada.AnnotationHeld]).Waiting)
 	})
 
 	t.Run("both write the same base however little room there is", func(t *testing.T) {

@@ -80,9 +80,6 @@ func (t Template) GroupVersionKind() schema.GroupVersionKind {
 	return schema.FromAPIVersionAndKind(t.APIVersion, t.Kind)
 }
 
-// IsSecret reports whether the template's values must not be shown.
-func (t Template) IsSecret() bool { return t.APIVersion == "v1" && t.Kind == "Secret" }
-
 // Unversioned returns what stays the same when a template is changed or made anew.
 func (t Template) Unversioned() Template {
 	t.UID, t.ResourceVersion = "", ""

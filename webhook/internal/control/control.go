@@ -172,7 +172,7 @@ func awaitSync(ctx context.Context, what string, synced cache.InformerSynced) er
 }
 
 // Deletion returns the mark of the pause that keeps a Work from being deleted, or nil.
-func (p *Plane) Deletion(ctx context.Context, work tree.Value, dryRun bool) (*karmada.Hold, error) {
+func (p *Plane) Deletion(ctx context.Context, work tree.Value, dryRun bool) (*karmada.Mark, error) {
 	return p.pauses.Deletion(ctx, work, dryRun)
 }
 

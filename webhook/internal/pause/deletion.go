@@ -30,7 +30,7 @@ var (
 //
 // If Karmada cannot be read, a Work that shows no sign of Holdfast goes ahead, as it would if the
 // server were down.
-func (r *Reconciler) Deletion(ctx context.Context, work tree.Value, dryRun bool) (*karmada.Hold, error) {
+func (r *Reconciler) Deletion(ctx context.Context, work tree.Value, dryRun bool) (*karmada.Mark, error) {
 	switch mark, err := r.deletionByTemplate(ctx, work, dryRun); {
 	case errors.Is(err, errUnknownWork):
 		return DeletionByManifest(ctx, r.hooks, work)
@@ -43,7 +43,7 @@ func (r *Reconciler) Deletion(ctx context.Context, work tree.Value, dryRun bool)
 }
 
 // DeletionByManifest decides from the request alone, for a server that has no Karmada to ask.
-func DeletionByManifest(ctx context.Context, hooks interpreter.PausedHook, work tree.Value) (*karmada.Hold, error) {
+func DeletionByManifest(ctx context.Context, hooks interpreter.PausedHook, work tree.Value) (*karmada.Mark, error) {
 	manifest, pause, err := Of(ctx, hooks, work)
 	if !pause.Paused {
 		return nil, err
@@ -60,7 +60,7 @@ func (r *Reconciler) failsClosed(ctx context.Context, work tree.Value) bool {
 // deletionByTemplate asks the live template, not the Work. While a deletion is refused Karmada writes
 // no Work of that binding, so none would show the resume; and Karmada may delete a Work before it has
 // written the pause to it.
-func (r *Reconciler) deletionByTemplate(ctx context.Context, work tree.Value, dryRun bool) (*karmada.Hold, error) {
+func (r *Reconciler) deletionByTemplate(ctx context.Context, work tree.Value, dryRun bool) (*karmada.Mark, error) {
 	w, err := r.stored(ctx, work.Get("metadata"))
 	if err != nil || w.Binding.Name == "" {
 		return nil, err
@@ -121,7 +121,7 @@ func (r *Reconciler) source(ctx context.Context, ref karmada.Ref) (*source, erro
 	return &source{binding, *template}, nil
 }
 
-func (r *Reconciler) removalMark(ctx context.Context, w *works.Work, s *source) (*karmada.Hold, error) {
+func (r *Reconciler) removalMark(ctx context.Context, w *works.Work, s *source) (*karmada.Mark, error) {
 	mark, err := r.templateMark(ctx, s)
 	if mark == nil && err == nil {
 		mark, err = r.parentMark(ctx, w, s)
@@ -132,7 +132,7 @@ func (r *Reconciler) removalMark(ctx context.Context, w *works.Work, s *source) 
 	return mark, err
 }
 
-func (r *Reconciler) templateMark(ctx context.Context, s *source) (*karmada.Hold, error) {
+func (r *Reconciler) templateMark(ctx context.Context, s *source) (*karmada.Mark, error) {
 	pause, err := r.hooks.Paused(ctx, s.template)
 	if !pause.Paused {
 		return nil, err
@@ -141,8 +141,8 @@ func (r *Reconciler) templateMark(ctx context.Context, s *source) (*karmada.Hold
 }
 
 // markFor returns the mark of a removal that an object's pause holds.
-func markFor(object string, pause interpreter.Pause) *karmada.Hold {
-	mark := &karmada.Hold{Version: 1, Reason: object + " is paused", Until: pause.Until, Waiting: true}
+func markFor(object string, pause interpreter.Pause) *karmada.Mark {
+	mark := &karmada.Mark{Version: 1, Reason: object + " is paused", Until: pause.Until, Waiting: true}
 	if pause.Reason != "" {
 		mark.Reason += fmt.Sprintf(" (%.512s)", pause.Reason)
 	}

@@ -18,7 +18,7 @@ import (
 //
 // The binding cannot tell: a parent leaves its requiredBy as soon as the parent's template stops
 // naming the dependency. So the parents are found by what their stored manifests mention.
-func (r *Reconciler) parentMark(ctx context.Context, w *works.Work, s *source) (*karmada.Hold, error) {
+func (r *Reconciler) parentMark(ctx context.Context, w *works.Work, s *source) (*karmada.Mark, error) {
 	onlyDependency := s.binding.Spec.Placement == nil
 	for _, parent := range r.index.PossibleParents(w) {
 		if parent.UID == w.UID {
@@ -43,7 +43,7 @@ func (r *Reconciler) parentMark(ctx context.Context, w *works.Work, s *source) (
 			return nil, err
 		}
 		if mark == nil && parent.Held != nil { // An override paused it, or the resume is on its way.
-			mark = &karmada.Hold{Version: 1, Reason: from.template.String() + " is held", Until: parent.Held.Until, Waiting: true}
+			mark = &karmada.Mark{Version: 1, Reason: from.template.String() + " is held", Until: parent.Held.Until, Waiting: true}
 		}
 		if mark != nil {
 			mark.Reason += " and still needs it"

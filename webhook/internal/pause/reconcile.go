@@ -92,7 +92,7 @@ func (r *Reconciler) once(s *source, all []*works.Work, act func() error) error 
 
 // markRemoval records on a Work whether its deletion is being refused, so that the refusal can be
 // seen, and is followed up after a restart.
-func (r *Reconciler) markRemoval(ctx context.Context, w *works.Work, s *source) (mark *karmada.Hold, err error) {
+func (r *Reconciler) markRemoval(ctx context.Context, w *works.Work, s *source) (mark *karmada.Mark, err error) {
 	if !s.binding.Targets(w.Cluster()) {
 		if mark, err = r.removalMark(ctx, w, s); err != nil {
 			return nil, err

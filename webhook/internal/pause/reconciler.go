@@ -69,7 +69,7 @@ func (r *Reconciler) workChanged(before, now *works.Work) {
 	if now != nil && now.IsMarked() &&
 		(before == nil || before.Held.Encode() != now.Held.Encode() || before.Removal.Encode() != now.Removal.Encode()) {
 		r.queue.Add(job{binding: now.Binding})
-		for _, mark := range []*karmada.Hold{now.Held, now.Removal} {
+		for _, mark := range []*karmada.Mark{now.Held, now.Removal} {
 			if mark != nil && !mark.Until.IsZero() {
 				r.queue.AddAfter(job{binding: now.Binding, due: mark.Until.Unix()}, time.Until(mark.Until))
 			}

@@ -68,12 +68,12 @@ func Hold(ctx context.Context, stored, incoming tree.Value, manifest interpreter
 	}
 
 	labelled, _ := interpreter.Builtin{}.Paused(ctx, manifest)
-	mark := karmada.Hold{New: isNew, Until: pause.Until, ByHook: !labelled.Paused}
+	mark := karmada.Mark{New: isNew, Until: pause.Until, ByHook: !labelled.Paused}
 	mark.Reason, _ = held.Annotation(interpreter.AnnotationPauseReason)
 	mark.Waiting = waiting || isNew || !work.Without(works.ManifestsPath...).Equal(incoming.Without(works.ManifestsPath...))
 	// A manifest that needs no change is Holdfast's own output, and says nothing new about what waits.
 	// One that only gets its text is that of an earlier release.
-	earlier := karmada.ParseHold(incoming.Get(heldPath...).Text())
+	earlier := karmada.ParseMark(incoming.Get(heldPath...).Text())
 	if earlier != nil && interpreter.WithoutBaseText(held).Get().Equal(interpreter.WithoutBaseText(manifest).Get()) {
 		mark.Waiting, mark.ByHook, mark.Until = mark.Waiting || earlier.Waiting, earlier.ByHook, earlier.Until
 	}
@@ -92,6 +92,6 @@ func neverDispatched(stored tree.Value) bool {
 	if !stored.Exists() {
 		return true
 	}
-	mark := karmada.ParseHold(stored.Get(heldPath...).Text())
+	mark := karmada.ParseMark(stored.Get(heldPath...).Text())
 	return mark != nil && (mark.New || mark.Version == 0 && stored.Get(suspendPath...).IsTrue())
 }

@@ -20,7 +20,7 @@ type Work struct {
 	// Binding has no name for a Work without one.
 	Binding karmada.Ref
 	// Held marks a Work whose changes wait for a resume, and Removal one whose deletion does.
-	Held, Removal *karmada.Hold
+	Held, Removal *karmada.Mark
 
 	permanentID string
 }
@@ -33,8 +33,8 @@ func New(meta *metav1.ObjectMeta) *Work {
 			Generation: meta.Generation, DeletionTimestamp: meta.DeletionTimestamp,
 		},
 		Binding:     karmada.BindingOf(meta.Annotations),
-		Held:        karmada.ParseHold(meta.Annotations[karmada.AnnotationHeld]),
-		Removal:     karmada.ParseHold(meta.Annotations[karmada.AnnotationRemovalHeld]),
+		Held:        karmada.ParseMark(meta.Annotations[karmada.AnnotationHeld]),
+		Removal:     karmada.ParseMark(meta.Annotations[karmada.AnnotationRemovalHeld]),
 		permanentID: meta.Labels[karmadakeys.WorkID],
 	}
 }

@@ -58,7 +58,7 @@ func (c *Copy) IsHeld() bool {
 
 // IsNew reports whether the Work was made during a pause, and has no copy yet.
 func (c *Copy) IsNew() bool {
-	mark := karmada.ParseHold(c.Work.Annotations[karmada.AnnotationHeld])
+	mark := karmada.ParseMark(c.Work.Annotations[karmada.AnnotationHeld])
 	return mark != nil && mark.New
 }
 

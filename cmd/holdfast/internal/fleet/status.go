@@ -58,7 +58,7 @@ type Report struct {
 }
 
 // marks are those of one Work: on its changes, and on its deletion.
-type marks struct{ held, removal *karmada.Hold }
+type marks struct{ held, removal *karmada.Mark }
 
 // Status reads the control plane alone. Unless an object is named, it leaves out the copies that
 // Holdfast has nothing to do with.
@@ -196,7 +196,7 @@ func heldWorks(ctx context.Context, client *karmada.Client) (map[karmada.Ref]map
 				held[binding] = map[string]marks{}
 			}
 			held[binding][karmada.ClusterOf(work.Namespace)] = marks{
-				karmada.ParseHold(work.Annotations[karmada.AnnotationHeld]), karmada.ParseHold(work.Annotations[karmada.AnnotationRemovalHeld]),
+				karmada.ParseMark(work.Annotations[karmada.AnnotationHeld]), karmada.ParseMark(work.Annotations[karmada.AnnotationRemovalHeld]),
 			}
 		}
 		return nil

@@ -87,7 +87,7 @@ func (p *Plan) wake(ctx context.Context, ref karmada.Ref) (binding *karmada.Bind
 
 // awaitRewrite reports whether Karmada has written or deleted a held Work, or has no need to.
 func (p *Plan) awaitRewrite(ctx context.Context, work *karmada.Work, deadline time.Time) bool {
-	if !karmada.ParseHold(work.Annotations[karmada.AnnotationHeld]).Waiting {
+	if !karmada.ParseMark(work.Annotations[karmada.AnnotationHeld]).Waiting {
 		return true
 	}
 	ctx, cancel := context.WithDeadline(ctx, deadline)

@@ -15,8 +15,9 @@ const (
 	AnnotationRemovalHeld = "holdfast.dev/removal-held"
 )
 
-// A Hold is the value of AnnotationHeld or AnnotationRemovalHeld.
-type Hold struct {
+// A Mark records why a Work is held, and what waits. It is the value of
+// AnnotationHeld or AnnotationRemovalHeld.
+type Mark struct {
 	Version int       `json:"version"`
 	Reason  string    `json:"reason,omitempty"`
 	Until   time.Time `json:"until,omitzero"`
@@ -28,24 +29,24 @@ type Hold struct {
 	New bool `json:"new,omitempty"`
 }
 
-// ParseHold returns nil for empty text. Text that it cannot read gives a Hold of version 0.
-func ParseHold(text string) *Hold {
+// ParseMark returns nil for empty text. Text that it cannot read gives a Mark of version 0.
+func ParseMark(text string) *Mark {
 	if text == "" {
 		return nil
 	}
-	var h Hold
-	if json.Unmarshal([]byte(text), &h) != nil || h.Version != 1 {
-		return &Hold{Waiting: true}
+	var m Mark
+	if json.Unmarshal([]byte(text), &m) != nil || m.Version != 1 {
+		return &Mark{Waiting: true}
 	}
-	return &h
+	return &m
 }
 
 // Encode returns the stored form, or "" for nil.
-func (h *Hold) Encode() string {
-	if h == nil {
+func (m *Mark) Encode() string {
+	if m == nil {
 		return ""
 	}
-	current := *h
+	current := *m
 	current.Version = 1
 	text, _ := json.Marshal(current) // Until comes from RFC 3339, so it encodes.
 	return string(text)
