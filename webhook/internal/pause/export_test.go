@@ -1,0 +1,12 @@
+package pause
+
+import (
+	"context"
+
+	"holdfast.dev/holdfast/internal/karmada"
+)
+
+// Reconcile is for the tests, which are in another package because karmadatest imports this one.
+func (r *Reconciler) Reconcile(ctx context.Context, binding karmada.Ref) error {
+	return r.reconcile(ctx, binding)
+}

@@ -1,0 +1,232 @@
+package pause_test
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"log/slog"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/rest"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	kt "holdfast.dev/holdfast/internal/karmadatest"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
+	"holdfast.dev/holdfast/webhook/internal/events"
+	"holdfast.dev/holdfast/webhook/internal/pause"
+	"holdfast.dev/holdfast/webhook/internal/works"
+)
+
+// Merge patches for templates and Works.
+const (
+	paused     = `metadata: {labels: {work.karmada.io/paused: "true"}}`
+	resumed    = `metadata: {labels: {work.karmada.io/paused: null}}`
+	mistyped   = `metadata: {labels: {work.karmada.io/paused: ture}}`
+	held       = `metadata: {annotations: {holdfast.dev/held: '{"version":1}'}}`
+	heldWith   = `metadata: {annotations: {holdfast.dev/held: '{"version":1,%s}'}}`
+	keptBefore = `metadata: {annotations: {holdfast.dev/removal-held: '{"version":1}'}}`
+)
+
+// Specs of bindings.
+const (
+	inMember1      = `placement: {}, clusters: [{name: member1}]`
+	nowhere        = `placement: {}`
+	onlyDependency = ``
+)
+
+type cases map[string]func(*testing.T, *fixture)
+
+func TestReconciler(t *testing.T) {
+	api := kt.StartKarmada(t)
+	for group, all := range map[string]cases{"deletion": deletionCases, "dependency": dependencyCases, "reconcile": reconcileCases, "run": runCases} {
+		for name, test := range all {
+			t.Run(group+"/"+name, func(t *testing.T) {
+				t.Parallel()
+				test(t, newFixture(t, api))
+			})
+		}
+	}
+}
+
+// A fixture is a Reconciler that sees only the Works of one namespace's templates. Neither Karmada's
+// controllers nor admission run, so a case writes what they would.
+type fixture struct {
+	*kt.APIServer
+	t          *testing.T
+	namespace  string
+	reconciler *pause.Reconciler
+	index      *works.Index
+	recorder   *events.Recorder
+	works      []kt.Object
+	logs       kt.Buffer
+
+	leader, pausedByHook atomic.Bool
+	fault                atomic.Pointer[fault]
+}
+
+// A fault answers the Reconciler's requests whose method and path have these parts.
+type fault struct {
+	method, path string
+	status       int
+}
+
+func newFixture(t *testing.T, api *kt.APIServer) *fixture {
+	f := &fixture{APIServer: api, t: t}
+	f.namespace = api.Create(t, `{apiVersion: v1, kind: Namespace, metadata: {generateName: case-}}`).GetName()
+	config := rest.CopyConfig(api.Config)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return transport{f, next} })
+	client, err := karmada.NewClient(config)
+	require.NoError(t, err)
+	log := slog.New(slog.NewTextHandler(&f.logs, nil))
+	f.recorder = events.NewRecorder(client, log)
+	f.index, err = works.NewIndex(client)
+	require.NoError(t, err)
+	f.reconciler, err = pause.NewReconciler(pause.Options{Client: client, Index: f.index, Hooks: f, Events: f.recorder, Log: log, IsLeader: f.leader.Load})
+	require.NoError(t, err)
+	f.start(f.index.Run)
+	f.start(f.recorder.Run)
+	return f
+}
+
+func (f *fixture) start(run func(context.Context)) {
+	var running sync.WaitGroup
+	running.Go(func() { run(f.t.Context()) })
+	f.t.Cleanup(running.Wait)
+}
+
+func (f *fixture) Paused(ctx context.Context, object interpreter.Object) (interpreter.Pause, error) {
+	if f.pausedByHook.Load() {
+		return interpreter.Pause{Paused: true, Reason: "freeze"}, nil
+	}
+	return interpreter.Builtin{}.Paused(ctx, object)
+}
+
+type transport struct {
+	f    *fixture
+	next http.RoundTripper
+}
+
+func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
+	if strings.HasSuffix(r.URL.Path, "/works") {
+		r = r.Clone(r.Context())
+		r.URL.RawQuery += "&labelSelector=case%3D" + t.f.namespace
+	} else if fault := t.f.fault.Load(); fault != nil && r.Method == fault.method && strings.Contains(r.URL.Path, fault.path) {
+		return &http.Response{StatusCode: fault.status, Body: io.NopCloser(strings.NewReader(""))}, nil
+	}
+	return t.next.RoundTrip(r)
+}
+
+func (f *fixture) fail(method, path string, status int) { f.fault.Store(&fault{method, path, status}) }
+
+// An app is a template with its binding, and its Work for member1.
+type app struct{ template, binding, work kt.Object }
+
+// configMap propagates the ConfigMap app, and only then applies the patches to its template.
+func (f *fixture) configMap(bindingSpec string, patches ...string) app {
+	return f.propagate(`{apiVersion: v1, kind: ConfigMap, metadata: {name: app, namespace: `+f.namespace+`}, data: {level: info}}`, bindingSpec, patches)
+}
+
+func (f *fixture) propagate(template, bindingSpec string, patches []string) app {
+	a := app{template: f.Create(f.t, "%s", template)}
+	a.binding, a.work = f.Bind(f.t, a.template, bindingSpec), f.dispatch(a.template, "member1")
+	for _, patch := range patches {
+		f.patch(a.template, "%s", patch)
+	}
+	return a
+}
+
+func (f *fixture) dispatch(template kt.Object, cluster string) kt.Object {
+	work := kt.Merged(f.t, kt.Work(f.t, template, cluster, nil), `metadata: {labels: {case: %s}}`, f.namespace)
+	require.NoError(f.t, f.Client.Create(f.t.Context(), work))
+	f.works = append(f.works, work)
+	return work
+}
+
+func (f *fixture) patch(object kt.Object, format string, args ...any) {
+	f.t.Helper()
+	f.Patch(f.t, object, format, args...)
+}
+
+// terminate deletes an object that a finalizer keeps.
+func (f *fixture) terminate(object kt.Object) {
+	f.patch(object, `metadata: {finalizers: [example.com/keep]}`)
+	require.NoError(f.t, f.Client.Delete(f.t.Context(), object))
+}
+
+// sync waits until the index has the Works as they are stored.
+func (f *fixture) sync() {
+	for _, work := range f.works {
+		require.Eventually(f.t, func() bool {
+			stored, indexed := f.Read(f.t, work), f.index.Get(work.GetNamespace(), work.GetName())
+			return stored == nil && indexed == nil || stored != nil && indexed != nil && stored.GetResourceVersion() == indexed.ResourceVersion
+		}, time.Minute, 5*time.Millisecond)
+	}
+}
+
+func (f *fixture) tryReconcile(a app) error {
+	f.sync()
+	return f.reconciler.Reconcile(f.t.Context(), karmada.BindingOf(a.work.GetAnnotations()))
+}
+
+func (f *fixture) reconcile(a app) {
+	f.t.Helper()
+	require.NoError(f.t, f.tryReconcile(a))
+}
+
+// tryDelete asks about a dry run, and returns why the Work is kept, or "" if it may go.
+func (f *fixture) tryDelete(work kt.Object) (string, error) {
+	f.sync()
+	mark, err := f.reconciler.Deletion(f.t.Context(), value(f.t, work), true)
+	if mark == nil {
+		return "", err
+	}
+	return strings.ReplaceAll(mark.Reason, f.namespace+"/", ""), err
+}
+
+func (f *fixture) refusal(work kt.Object) string {
+	f.t.Helper()
+	reason, err := f.tryDelete(work)
+	require.NoError(f.t, err)
+	return reason
+}
+
+// syncs counts the changes to a binding's spec since the case wrote it. Each has Karmada sync it.
+func (f *fixture) syncs(a app) int {
+	return int(f.Read(f.t, a.binding).GetGeneration() - a.binding.GetGeneration())
+}
+
+func (f *fixture) removalMark(work kt.Object) string {
+	return strings.ReplaceAll(f.Read(f.t, work).GetAnnotations()[karmada.AnnotationRemovalHeld], f.namespace+"/", "")
+}
+
+func (f *fixture) storedBinding(a app) *karmada.Binding {
+	binding := new(karmada.Binding)
+	require.NoError(f.t, json.Unmarshal(kt.JSON(f.t, f.Read(f.t, a.binding)), binding))
+	return binding
+}
+
+// events returns all that were raised so far. They are sent in order, so it waits for one of its own.
+func (f *fixture) events() (lines []string) {
+	const last = "end End: "
+	f.recorder.Raise(events.Event{About: karmada.Template{Namespace: f.namespace, Name: "end"}, Reason: "End", Message: "."})
+	kt.Eventually(f.t, func(c *assert.CollectT) { assert.Contains(c, f.Events(f.t, f.namespace), last+".") })
+	for _, line := range f.Events(f.t, f.namespace) {
+		lines = append(lines, strings.ReplaceAll(line, f.namespace+"/", ""))
+	}
+	return slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, last) })
+}
+
+func value(t *testing.T, object kt.Object) tree.Value {
+	v, err := tree.Parse(kt.JSON(t, object))
+	require.NoError(t, err)
+	return v
+}

@@ -1,0 +1,63 @@
+package pause_test
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	kt "holdfast.dev/holdfast/internal/karmadatest"
+)
+
+func (f *fixture) awaitSync(a app) {
+	f.t.Helper()
+	kt.Eventually(f.t, func(c *assert.CollectT) { assert.Positive(c, f.syncs(a)) })
+}
+
+func (f *fixture) awaitRemovalMark(work kt.Object) {
+	f.t.Helper()
+	kt.Eventually(f.t, func(c *assert.CollectT) { assert.NotEmpty(c, f.removalMark(work)) })
+}
+
+var runCases = cases{
+	"the leader finds a resume that changes no Work": func(t *testing.T, f *fixture) {
+		a := f.configMap(inMember1, paused)
+		f.patch(a.work, heldWith, `"waiting":true`)
+		f.leader.Store(true)
+		f.start(f.reconciler.Run)
+		kt.Eventually(t, func(c *assert.CollectT) { assert.NotEmpty(c, f.Events(t, f.namespace)) })
+		f.patch(a.template, resumed)
+		f.awaitSync(a)
+	},
+	"a follower marks what it refused, and does nothing else": func(t *testing.T, f *fixture) {
+		routine, refused := f.pod(``, nowhere, paused), f.configMap(nowhere, paused)
+		f.patch(routine.work, held)
+		require.NotEmpty(t, f.refusal(routine.work), "a dry run")
+		_, err := f.reconciler.Deletion(t.Context(), value(t, refused.work), false)
+		require.NoError(t, err)
+		f.start(f.reconciler.Run)
+		f.awaitRemovalMark(refused.work)
+		assert.Empty(t, f.removalMark(routine.work))
+	},
+	"a follower wakes Karmada when a pause runs out": func(t *testing.T, f *fixture) {
+		a := f.configMap(inMember1)
+		until := time.Now().Add(500 * time.Millisecond)
+		f.patch(a.work, heldWith, `"until":"`+until.Format(time.RFC3339Nano)+`"`)
+		f.start(f.reconciler.Run)
+		f.awaitSync(a)
+		assert.False(t, time.Now().Before(until))
+	},
+	"a failure is logged and tried again": func(t *testing.T, f *fixture) {
+		a := f.configMap(nowhere, paused)
+		f.sync()
+		f.fail(http.MethodPatch, "/works/", http.StatusInternalServerError)
+		f.start(f.reconciler.Run)
+		_, err := f.reconciler.Deletion(t.Context(), value(t, a.work), false)
+		require.NoError(t, err)
+		kt.Eventually(t, func(c *assert.CollectT) { assert.Contains(c, f.logs.String(), "cannot follow a pause") })
+		f.fault.Store(nil)
+		f.awaitRemovalMark(a.work)
+	},
+}
