@@ -96,8 +96,9 @@ var dependencyCases = cases{
 		assert.False(t, f.storedBinding(a).Spec.PreserveResourcesOnDeletion)
 
 		before := f.syncs(a)
+		f.patch(a.work, held)
 		f.reconcile(a)
-		assert.Equal(t, before, f.syncs(a))
+		assert.Equal(t, before, f.syncs(a), "neither the template nor the Work's spec has changed")
 		f.patch(a.template, `data: {level: debug}`)
 		f.reconcile(a)
 		assert.Equal(t, before+1, f.syncs(a), "Karmada does not watch this template any more")

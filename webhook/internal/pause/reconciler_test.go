@@ -49,6 +49,17 @@ var runCases = cases{
 		f.awaitSync(a)
 		assert.False(t, time.Now().Before(until))
 	},
+	"a parent's release frees its dependency at once": func(t *testing.T, f *fixture) {
+		parent, a := f.pod(usesApp, withDeps), f.configMap(onlyDependency)
+		f.patch(parent.work, held)
+		f.patch(a.work, `metadata: {annotations: {holdfast.dev/removal-held: '{"version":1,"reason":"Pod/%s/web is held and still needs it","waiting":true}'}}`, f.namespace)
+		f.sync()
+		f.leader.Store(true)
+		f.start(f.reconciler.RunWithoutPolling)
+		f.awaitSync(a)
+		f.patch(parent.work, `metadata: {annotations: {holdfast.dev/held: null}}`)
+		kt.Eventually(t, func(c *assert.CollectT) { assert.Empty(c, f.removalMark(a.work)) })
+	},
 	"a failure is logged and tried again": func(t *testing.T, f *fixture) {
 		a := f.configMap(nowhere, paused)
 		f.sync()

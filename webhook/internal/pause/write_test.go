@@ -44,6 +44,18 @@ func TestAWorkWithAnUnreadableMarkIsNewOnlyIfSuspended(t *testing.T) {
 	}
 }
 
+func TestAHeldWorkKeepsTheStoredManifest(t *testing.T) {
+	stored := pausedWork(t)
+	incoming := value(t, kt.Work(t, kt.Merged(t, kt.Manifest(t, stored), `data: {level: debug}`), "member1", stored))
+	manifest, p, err := pause.Of(t.Context(), interpreter.Builtin{}, incoming)
+	require.NoError(t, err)
+	work, err := pause.Hold(t.Context(), value(t, stored), incoming, manifest, p)
+	require.NoError(t, err)
+	kept := work.Get("spec", "workload", "manifests", "0")
+	assert.Equal(t, "app", kept.Get("metadata", "name").Text())
+	assert.False(t, kept.Get("data").Exists())
+}
+
 func TestReleaseLeavesTheLabelOfAHeldRemoval(t *testing.T) {
 	work := kt.Merged(t, kt.Merged(t, pausedWork(t), held), `metadata: {labels: {holdfast.dev/held: "true"}}`)
 	for patch, labelled := range map[string]bool{`{}`: false, keptBefore: true} {
