@@ -70,7 +70,7 @@ func (s *Set) Paused(ctx context.Context, object interpreter.Object) (interprete
 			return interpreter.Pause{}, err
 		}
 		if pause.Paused {
-			if pause.Reason == "" || isSecret(object) && !strings.Contains(c.Code, pause.Reason) {
+			if pause.Reason == "" || interpreter.IsSecret(object.GroupVersionKind()) && !strings.Contains(c.Code, pause.Reason) {
 				pause.Reason = "paused by script " + c.Name
 			}
 			return pause, nil
@@ -87,7 +87,7 @@ func (s *Set) run(ctx context.Context, c *script, object interpreter.Object, use
 		return c.mistake
 	}
 	env := sandbox.Env{
-		Limits: s.limits, Cluster: object.Cluster(), Secret: isSecret(object),
+		Limits: s.limits, Cluster: object.Cluster(), Secret: interpreter.IsSecret(object.GroupVersionKind()),
 		Log: func(message string) {
 			s.log.Info("a script logs", "script", c.Name, "object", object.String(), "text", message)
 		},
@@ -140,8 +140,4 @@ func (s *snapshot) hint(name string) string {
 		return ""
 	}
 	return fmt.Sprintf("; did you mean %q?", nearest)
-}
-
-func isSecret(o interpreter.Object) bool {
-	return o.Get("kind").Text() == "Secret" && o.Get("apiVersion").Text() == "v1"
 }
