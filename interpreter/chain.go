@@ -31,7 +31,7 @@ func (c Chain) Retain(ctx context.Context, request RetainRequest) (Retained, err
 			return Retained{}, fmt.Errorf("%s: %w", request.Template, err)
 		}
 		request.Desired = result.Object
-		if hook.Name == builtinName {
+		if hook.Name == builtinName && !merged.Get().Exists() { // A later hook of that name is a user's.
 			merged = result.Object
 		}
 		if changes == nil {

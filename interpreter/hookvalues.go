@@ -52,7 +52,7 @@ func recordHookValues(request RetainRequest, merged, result Object) Object {
 		return result
 	}
 	old, current := readBase(request.Observed), readBase(result)
-	if old == nil || current == nil || IsSecret(result.GroupVersionKind()) && len(current.Salt) == 0 {
+	if current == nil || IsSecret(result.GroupVersionKind()) && len(current.Salt) == 0 {
 		return result
 	}
 	var sets [4]dataSet
@@ -70,7 +70,7 @@ func recordHookValues(request RetainRequest, merged, result Object) Object {
 			continue
 		}
 		own := member.find(p.key)
-		unedited := own.asIn(old, p.key) || own.equal(wanted)
+		unedited := old != nil && own.asIn(old, p.key) || own.equal(wanted)
 		if recorded.has(p.key, own) || unedited && before.find(p.key).equal(wanted) {
 			record.Entries = append(record.Entries, base.Entry{Name: p.key, Sum: hookSum(record, written)})
 		}

@@ -72,6 +72,12 @@ func TestAHooksValueIsNoEdit(t *testing.T) {
 	}
 }
 
+func TestAValueFilledInWithTheFirstBaseIsNoEdit(t *testing.T) {
+	chain, v1 := withHook(fillRegion), urlManifest(t, "REGION/1")
+	member := settle(t, chain, urlManifest(t, "REGION/2"), settle(t, chain, v1, Unstamp(v1)))
+	assert.Equal(t, fillRegion(urlManifest(t, "REGION/2"), member).Get("data", "url").Text(), member.Get("data", "url").Text())
+}
+
 func TestAnEditThatAHookCopiesStaysAnEdit(t *testing.T) {
 	copyHost := withHook(func(d, o Object) Object {
 		host, _, _ := strings.Cut(o.Get("data", "url").Text(), "/")

@@ -3,6 +3,8 @@ package interpreter
 import (
 	"context"
 	"fmt"
+	"reflect"
+	"strings"
 
 	"holdfast.dev/holdfast/interpreter/tree"
 )
@@ -14,9 +16,18 @@ import (
 //
 // A list item keeps its unknown fields when it moves or changes, as long as it can be recognized:
 // by its content, by a key such as name, or by its position. An item with another name is a new one.
-// What retain adds by copying from the same place in observed brings its unknown fields along.
+// A field or item that desired lacked, and that retain copies from the same place in observed, brings
+// its unknown fields along. One that it overwrites keeps those that desired had.
+//
+// If T is one of Kubernetes' own types, objects of other kinds pass unchanged. For any other type,
+// set the hook's Kinds.
 func Typed[T any](retain func(ctx context.Context, desired, observed *T) error) RetainHook {
+	goType := reflect.TypeFor[T]()
+	isBuiltIn := strings.HasPrefix(goType.PkgPath(), "k8s.io/api/")
 	return RetainFunc(func(ctx context.Context, request RetainRequest) (Retained, error) {
+		if isBuiltIn && request.Desired.GroupVersionKind().Kind != goType.Name() {
+			return Retained{Object: request.Desired}, nil
+		}
 		desired, before, err := readAs[T](request.Desired.root)
 		if err != nil {
 			return Retained{}, err

@@ -54,7 +54,9 @@ func DeletionByManifest(ctx context.Context, hooks interpreter.PausedHook, work 
 // failsClosed reports whether a Work is one of those that wait while the server is down.
 func (r *Reconciler) failsClosed(ctx context.Context, work tree.Value) bool {
 	manifest, pause, err := Of(ctx, r.hooks, work)
-	return err != nil || pause.Paused || interpreter.OptsIn(manifest) || work.Get("metadata", "annotations", karmada.AnnotationRemovalHeld).Exists()
+	_, isStamped := manifest.Annotation(interpreter.AnnotationBase)
+	return err != nil || pause.Paused || isStamped || interpreter.OptsIn(manifest) ||
+		work.Get("metadata", "annotations", karmada.AnnotationRemovalHeld).Exists()
 }
 
 // deletionByTemplate asks the live template, not the Work. While a deletion is refused Karmada writes

@@ -27,9 +27,11 @@ func explain(builtin interpreter.Retained, result, member interpreter.Object) []
 		changes[change.Key] = change
 	}
 	tree.Differences(builtin.Object.Get(), result.Get(), func(path []string) {
-		if result.Get(path...).Equal(member.Get(path...)) {
+		switch {
+		case path[0] == "metadata" && strings.HasPrefix(path[len(path)-1], "holdfast.dev/hook-"): // Holdfast's record of what they wrote.
+		case result.Get(path...).Equal(member.Get(path...)):
 			add(nameOf(path), interpreter.Kept, "a script kept it")
-		} else {
+		default:
 			add(nameOf(path), interpreter.Merged, "a script wrote it")
 		}
 	})
