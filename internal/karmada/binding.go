@@ -112,6 +112,19 @@ func (p Parent) Targets(cluster string) bool {
 type Eviction struct {
 	FromCluster string `json:"fromCluster"`
 	PurgeMode   string `json:"purgeMode"`
+	// SuppressDeletion is set for a task that has no clock.
+	SuppressDeletion *bool `json:"suppressDeletion,omitempty"`
+}
+
+// IsDirect reports whether Karmada deletes the old copy before it makes the new one.
+func (e Eviction) IsDirect() bool { return e.PurgeMode == "Directly" || e.PurgeMode == "Immediately" }
+
+// Eviction returns the task that evicts a cluster, or nil.
+func (b *Binding) Eviction(cluster string) *Eviction {
+	if i := slices.IndexFunc(b.Spec.GracefulEvictionTasks, func(e Eviction) bool { return e.FromCluster == cluster }); i >= 0 {
+		return &b.Spec.GracefulEvictionTasks[i]
+	}
+	return nil
 }
 
 // Ref names the binding.
@@ -122,13 +135,33 @@ func (b *Binding) Ref() Ref {
 	return Ref{Bindings, b.Namespace, b.Name}
 }
 
-// Targets reports whether Karmada wants to keep the binding's Work in a cluster. It ignores [Binding.Pinned].
+// Parents returns the bindings that need this one as a dependency.
+func (b *Binding) Parents() []Parent {
+	return slices.DeleteFunc(slices.Clone(b.Spec.RequiredBy), b.isPin)
+}
+
+// Placed returns the clusters that the scheduler has chosen for the binding or for one of its parents.
+func (b *Binding) Placed() []Target {
+	targets := slices.Clone(b.Spec.Clusters)
+	for _, parent := range b.Parents() {
+		for _, target := range parent.Clusters {
+			if !(Parent{Clusters: targets}).Targets(target.Name) {
+				targets = append(targets, Target{Name: target.Name})
+			}
+		}
+	}
+	return targets
+}
+
+// IsPlacedIn reports whether a cluster is among those of Placed.
+func (b *Binding) IsPlacedIn(cluster string) bool {
+	return Parent{Clusters: b.Placed()}.Targets(cluster)
+}
+
+// Targets reports whether Karmada wants to keep the binding's Work in a cluster, pins aside.
 func (b *Binding) Targets(cluster string) bool {
-	return Parent{Clusters: b.Spec.Clusters}.Targets(cluster) ||
-		slices.ContainsFunc(b.Spec.RequiredBy, func(p Parent) bool { return !b.isPin(p) && p.Targets(cluster) }) ||
-		slices.ContainsFunc(b.Spec.GracefulEvictionTasks, func(e Eviction) bool {
-			return e.FromCluster == cluster && e.PurgeMode != "Directly" && e.PurgeMode != "Immediately"
-		})
+	eviction := b.Eviction(cluster)
+	return b.IsPlacedIn(cluster) || eviction != nil && !eviction.IsDirect()
 }
 
 // BindingName returns what Karmada calls a template's binding.

@@ -3,16 +3,23 @@ package karmada
 import (
 	"encoding/json"
 	"time"
+
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // What Holdfast writes on a Work itself. docs/formats.md specifies the values.
 const (
-	// LabelHeld selects the Works that have either annotation.
+	// LabelHeld selects the Works that have AnnotationHeld or AnnotationRemovalHeld.
 	LabelHeld = "holdfast.dev/held"
 	// AnnotationHeld is set while a pause keeps the Work's manifest.
 	AnnotationHeld = "holdfast.dev/held"
 	// AnnotationRemovalHeld is set while a pause keeps the Work in a cluster that left the placement.
 	AnnotationRemovalHeld = "holdfast.dev/removal-held"
+	// AnnotationNeeded is "true" while a held Work in the same cluster depends on this one's object.
+	// Its deletion then waits while the server is down.
+	AnnotationNeeded = "holdfast.dev/needed"
+	// AnnotationHeldTemplate has the JSON patch that undoes the overrides in a held manifest.
+	AnnotationHeldTemplate = "holdfast.dev/held-template"
 )
 
 // A Mark records why a Work is held, and what waits. It is the value of
@@ -27,7 +34,38 @@ type Mark struct {
 	ByHook bool `json:"byHook,omitempty"`
 	// New is set for a Work that was made during the pause and has never been dispatched.
 	New bool `json:"new,omitempty"`
+	// Pauses are the resources that hold the Work.
+	Pauses []PauseVersion `json:"pauses,omitempty"`
+	// AllowMoves is set if every pause of the Work lets the placement change.
+	AllowMoves bool `json:"allowMoves,omitempty"`
+	// Moved fingerprints the spec that a Work last got through a move.
+	Moved string `json:"moved,omitempty"`
+	// Problem says why a Work that should follow a move cannot.
+	Problem string `json:"problem,omitempty"`
+
+	// The rest is for AnnotationRemovalHeld.
+
+	// Frozen is set if the copy gets no change either. Without it the copy stays as a dependency.
+	Frozen bool `json:"frozen,omitempty"`
+	// Failover is set if the cluster is being evicted, and the eviction waits for a resume.
+	Failover bool `json:"failover,omitempty"`
+	// Since is when the removal was first held.
+	Since time.Time `json:"since,omitzero"`
 }
+
+// A PauseVersion is one generation of a Pause or ClusterPause.
+type PauseVersion struct {
+	Namespace  string    `json:"namespace,omitempty"`
+	Name       string    `json:"name"`
+	UID        types.UID `json:"uid"`
+	Generation int64     `json:"generation"`
+}
+
+// Ref names the pause.
+func (v PauseVersion) Ref() Ref { return Ref{pauseResource(v.Namespace), v.Namespace, v.Name} }
+
+// Version returns what a Mark records of the Pause.
+func (p *Pause) Version() PauseVersion { return PauseVersion{p.Namespace, p.Name, p.UID, p.Generation} }
 
 // ParseMark returns nil for empty text. Text that it cannot read gives a Mark of version 0.
 func ParseMark(text string) *Mark {

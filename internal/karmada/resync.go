@@ -3,7 +3,6 @@ package karmada
 import (
 	"context"
 	"encoding/json"
-	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -14,55 +13,6 @@ import (
 // changes, so Wake changes spec.resource.resourceVersion, which nothing reads.
 func (c *Client) Wake(ctx context.Context, b *Binding) error {
 	return c.patchBinding(ctx, b, tree.Value{}.With(tree.NewString(b.ResourceVersion), "spec", "resource", "resourceVersion"))
-}
-
-// Pinned returns the clusters in which Holdfast keeps a binding's Works. A pin is an entry in
-// requiredBy that names the binding itself: Karmada honours it, and never writes one.
-func (b *Binding) Pinned() []string {
-	var clusters []string
-	if i := slices.IndexFunc(b.Spec.RequiredBy, b.isPin); i >= 0 {
-		for _, target := range b.Spec.RequiredBy[i].Clusters {
-			clusters = append(clusters, target.Name)
-		}
-	}
-	return clusters
-}
-
-func (b *Binding) isPin(p Parent) bool { return p.Namespace == b.Namespace && p.Name == b.Name }
-
-// Pin makes the clusters the binding's only pinned ones. With preserve it also sets
-// preserveResourcesOnDeletion, which Karmada takes from a binding that has lost its parents.
-func (c *Client) Pin(ctx context.Context, b *Binding, clusters []string, preserve bool) error {
-	parents := slices.DeleteFunc(slices.Clone(b.Spec.RequiredBy), b.isPin)
-	if len(clusters) > 0 {
-		pin := Parent{Namespace: b.Namespace, Name: b.Name}
-		for _, name := range clusters {
-			pin.Clusters = append(pin.Clusters, Target{Name: name})
-		}
-		parents = append(parents, pin)
-	}
-	text, err := json.Marshal(parents)
-	if err != nil {
-		return err
-	}
-	list, err := tree.Parse(text)
-	if err != nil {
-		return err
-	}
-	patch := tree.Value{}.With(list, "spec", "requiredBy").With(tree.NewString(b.ResourceVersion), "metadata", "resourceVersion")
-	if preserve {
-		patch = patch.With(tree.NewBool(true), "spec", "preserveResourcesOnDeletion")
-	}
-	return c.patchBinding(ctx, b, patch)
-}
-
-// Release has Karmada try again to delete a binding's Work in a cluster.
-func (c *Client) Release(ctx context.Context, b *Binding, cluster string) error {
-	pinned := b.Pinned()
-	if i := slices.Index(pinned, cluster); i >= 0 {
-		return c.Pin(ctx, b, slices.Delete(pinned, i, i+1), false)
-	}
-	return c.Wake(ctx, b)
 }
 
 // patchBinding patches a binding, and brings b up to date.

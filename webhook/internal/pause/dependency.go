@@ -75,7 +75,7 @@ func (r *Reconciler) pin(ctx context.Context, s *source, kept []*works.Work, pau
 		}
 		preserve = work.Spec.PreserveResourcesOnDeletion != nil && *work.Spec.PreserveResourcesOnDeletion
 	}
-	return r.client.Pin(ctx, s.binding, clusters, preserve)
+	return r.client.Keep(ctx, s.binding, karmada.Kept{Pinned: clusters}, preserve)
 }
 
 // propagatesDependencies is also true if the policy said so earlier, as Karmada leaves the annotation.

@@ -106,7 +106,7 @@ func (r *Reconciler) markRemoval(ctx context.Context, w *works.Work, s *source) 
 	if mark == nil {
 		patch = tree.Value{}.With(tree.NewNull(), markPath...) // Admission knows whether the label stays.
 		// Karmada's own retries may have backed off to 1000 s by now.
-		if err := r.client.Release(ctx, s.binding, w.Cluster()); err != nil {
+		if err := r.client.Wake(ctx, s.binding); err != nil {
 			return nil, err
 		}
 	}

@@ -74,8 +74,8 @@ func (p *Plan) wake(ctx context.Context, ref karmada.Ref) (binding *karmada.Bind
 		if binding, err = karmada.Find[karmada.Binding](ctx, p.client, ref); binding == nil {
 			return err
 		}
-		if binding.Pinned() != nil {
-			return p.client.Pin(ctx, binding, nil, false)
+		if !binding.Kept().IsEmpty() {
+			return p.client.Keep(ctx, binding, karmada.Kept{}, false)
 		}
 		return p.client.Wake(ctx, binding)
 	})
