@@ -27,6 +27,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
+	"holdfast.dev/holdfast/internal/crds"
 	"holdfast.dev/holdfast/internal/karmada"
 )
 
@@ -66,6 +67,9 @@ func StartKarmada(t testing.TB) *APIServer {
 		crd(karmada.Clusters, "Cluster", apiextensionsv1.ClusterScoped),
 		crd(karmada.InterpreterWebhooks, "ResourceInterpreterWebhookConfiguration", apiextensionsv1.ClusterScoped),
 	)
+	c, err := karmada.NewClient(a.Config)
+	require.NoError(t, err)
+	require.NoError(t, crds.Install(t.Context(), c))
 	for _, name := range []string{"karmada-system", "shop", "karmada-es-member1", "karmada-es-member2"} {
 		a.Create(t, `{apiVersion: v1, kind: Namespace, metadata: {name: %s}}`, name)
 	}
@@ -73,10 +77,10 @@ func StartKarmada(t testing.TB) *APIServer {
 }
 
 // StartAPIServer starts an API server that runs until the test ends.
-func StartAPIServer(t testing.TB, crds ...*apiextensionsv1.CustomResourceDefinition) *APIServer {
+func StartAPIServer(t testing.TB, definitions ...*apiextensionsv1.CustomResourceDefinition) *APIServer {
 	t.Helper()
 	environment := &envtest.Environment{
-		CRDs: crds, UseExistingCluster: new(false), ControlPlaneStartTimeout: 2 * time.Minute, ControlPlaneStopTimeout: time.Minute,
+		CRDs: definitions, UseExistingCluster: new(false), ControlPlaneStartTimeout: 2 * time.Minute, ControlPlaneStopTimeout: time.Minute,
 		CRDInstallOptions: envtest.CRDInstallOptions{MaxTime: time.Minute},
 	}
 	environment.ControlPlane.Etcd = &envtest.Etcd{Path: Tool(t, "etcd")}

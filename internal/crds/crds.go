@@ -1,0 +1,145 @@
+// Package crds defines Holdfast's own resources, and installs them in Karmada. Each YAML file here
+// is one CustomResourceDefinition, and is named after its plural.
+package crds
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"sigs.k8s.io/yaml"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+//go:embed *.yaml
+var files embed.FS
+
+const (
+	suffix = ".holdfast.dev"
+	// annotationRevision rises with each change to a definition.
+	annotationRevision = "holdfast.dev/revision"
+	// maxWait is well above the 5 s that an API server with peers waits before it serves a new resource.
+	maxWait = time.Minute
+)
+
+// Names returns those of the CustomResourceDefinitions, sorted.
+func Names() []string {
+	entries, _ := files.ReadDir(".") // The root of an embed.FS always exists.
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = strings.TrimSuffix(entry.Name(), ".yaml") + suffix
+	}
+	return names
+}
+
+// Ref names a CustomResourceDefinition.
+func Ref(name string) karmada.Ref {
+	return karmada.Ref{Resource: apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"), Name: name}
+}
+
+// Rights returns what Install needs.
+func Rights() []karmada.Right {
+	var rights []karmada.Right
+	for _, name := range Names() {
+		rights = append(rights, karmada.Right{Ref: Ref(name), Verbs: []string{"create", "get", "update"}})
+	}
+	return rights
+}
+
+// Install creates or updates the definitions, and waits until the API server serves them. It leaves
+// alone one of the same or a later revision, so replicas of several versions may call it at once.
+func Install(ctx context.Context, c *karmada.Client) error {
+	ctx, cancel := context.WithTimeout(ctx, maxWait)
+	defer cancel()
+	for _, name := range Names() {
+		wanted, err := definition(name)
+		if err != nil {
+			return err
+		}
+		if err := karmada.RetryRace(func() error { return apply(ctx, c, Ref(name), wanted) }); err != nil {
+			return err
+		}
+	}
+	for _, name := range Names() {
+		if err := waitUntilServed(ctx, c, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func definition(name string) (tree.Value, error) {
+	text, err := files.ReadFile(strings.TrimSuffix(name, suffix) + ".yaml")
+	if err == nil {
+		text, err = yaml.YAMLToJSONStrict(text)
+	}
+	if err != nil {
+		return tree.Value{}, fmt.Errorf("%s: %w", Ref(name), err)
+	}
+	return tree.Parse(text)
+}
+
+func apply(ctx context.Context, c *karmada.Client, ref karmada.Ref, wanted tree.Value) error {
+	stored, err := karmada.Find[tree.Value](ctx, c, ref)
+	switch {
+	case err != nil:
+		return err
+	case stored == nil:
+		return karmada.Create(ctx, c, ref, &wanted)
+	case revision(*stored) >= revision(wanted):
+		return nil
+	}
+	updated := stored.With(wanted.Get("spec"), "spec")
+	for _, field := range []string{"labels", "annotations"} {
+		for key, value := range wanted.Get("metadata", field).Fields() {
+			updated = updated.With(value, "metadata", field, key)
+		}
+	}
+	return karmada.Update(ctx, c, ref, &updated)
+}
+
+// revision returns 0 for a definition that has none.
+func revision(crd tree.Value) int {
+	n, _ := strconv.Atoi(crd.Get("metadata", "annotations", annotationRevision).Text())
+	return n
+}
+
+func waitUntilServed(ctx context.Context, c *karmada.Client, name string) error {
+	for {
+		crd, err := karmada.Get[apiextensionsv1.CustomResourceDefinition](ctx, c, Ref(name))
+		if err != nil {
+			return err
+		}
+		if err = CheckServed(crd); err == nil {
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("%w: %w", err, ctx.Err())
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+}
+
+// CheckServed says why objects of a stored definition cannot be made, if so.
+func CheckServed(crd *apiextensionsv1.CustomResourceDefinition) error {
+	if crd.DeletionTimestamp != nil {
+		return fmt.Errorf("CustomResourceDefinition/%s is being deleted", crd.Name)
+	}
+	var why string
+	for _, condition := range crd.Status.Conditions {
+		switch isTrue := condition.Status == apiextensionsv1.ConditionTrue; {
+		case condition.Type == apiextensionsv1.Established && isTrue:
+			return nil
+		case condition.Type == apiextensionsv1.NamesAccepted && !isTrue:
+			why = ": " + condition.Message
+		}
+	}
+	return fmt.Errorf("CustomResourceDefinition/%s is not established%s", crd.Name, why)
+}
