@@ -47,7 +47,8 @@ func parseUntil(o Object) (time.Time, error) {
 // Hold returns the manifest that a held Work keeps while its object is paused. That is the stored
 // manifest with two things taken from incoming: the pause's label, end and reason, and annotations that
 // keep more of a member's edits. waiting reports whether incoming has any other change, which waits
-// for the resume.
+// for the resume. If it has none, the template's generation and last-applied-configuration pass too:
+// Karmada reports a rollout as complete only once the copies have that generation.
 //
 // Whichever hook paused the object, the result has the pause label. So it is still paused when it
 // passes through admission again, even if the hook would not pause that older manifest.
@@ -72,7 +73,14 @@ func Hold(stored, incoming Object, pause Pause) (held Object, waiting bool, err 
 			return Object{}, false, err
 		}
 	}
-	return held, !withoutBookkeeping(held).Equal(withoutBookkeeping(withPause(incoming, incoming, pause))), nil
+	if !withoutBookkeeping(held).Equal(withoutBookkeeping(withPause(incoming, incoming, pause))) {
+		return held, true, nil
+	}
+	upToDate := copyAnnotations(held, incoming, karmadakeys.TemplateGeneration, karmadakeys.LastApplied)
+	if mistake == nil && !upToDate.Get("metadata").Equal(held.Get("metadata")) {
+		upToDate, err = Stamp(upToDate)
+	}
+	return upToDate, false, err
 }
 
 // widenRetain gives held the annotations that keep every edit that either policy keeps.
