@@ -154,11 +154,7 @@ func (h host) script(name string) kt.Object {
 func TestInstallUpgradeUninstallAndInstallAgain(t *testing.T) {
 	t.Parallel()
 	h := host{t, kt.StartKarmada(t), kt.FreeAddress(t), kt.FreeAddress(t)}
-	role, err := os.ReadFile(kt.Path("deploy", "karmada", "rbac.yaml"))
-	require.NoError(t, err)
-	for document := range strings.SplitSeq(string(role), "\n---\n") {
-		h.api.Create(t, "%s", document)
-	}
+	applyRoles(t, h.api)
 	kubeconfig, err := os.ReadFile(h.api.KubeconfigFor(t, "karmada-system", "holdfast"))
 	require.NoError(t, err)
 	h.api.Create(t, `{apiVersion: v1, kind: Secret, metadata: {namespace: karmada-system, name: karmada-controller-manager-config},

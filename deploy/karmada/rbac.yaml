@@ -1,4 +1,5 @@
-# What the server and its uninstall hook need on the Karmada API server. docs/install.md has the steps.
+# What the server and its uninstall hook need on the Karmada API server, and the rights of users
+# over pauses. docs/install.md has the steps.
 apiVersion: v1
 kind: ServiceAccount
 metadata: {name: holdfast, namespace: karmada-system}
@@ -8,8 +9,15 @@ kind: ClusterRole
 metadata: {name: holdfast}
 rules:
   - {apiGroups: [work.karmada.io], resources: [works], verbs: [get, list, watch, patch]}
-  - {apiGroups: [work.karmada.io], resources: [resourcebindings, clusterresourcebindings], verbs: [get, list, patch]}
+  - {apiGroups: [work.karmada.io], resources: [resourcebindings, clusterresourcebindings], verbs: [get, list, watch, patch]}
+  - {apiGroups: [holdfast.dev], resources: [pauses, clusterpauses], verbs: [get, list, watch, delete]}
+  - {apiGroups: [holdfast.dev], resources: [pauses/status, clusterpauses/status], verbs: [update]}
   # RBAC cannot limit create to a name.
+  - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [create]}
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [pauses.holdfast.dev, clusterpauses.holdfast.dev]
+    verbs: [get, update, delete]
   - {apiGroups: [config.karmada.io], resources: [resourceinterpreterwebhookconfigurations], verbs: [create]}
   - apiGroups: [config.karmada.io]
     resources: [resourceinterpreterwebhookconfigurations]
@@ -26,11 +34,11 @@ rules:
   - {apiGroups: [cluster.karmada.io], resources: [clusters], verbs: [get]}
   # To read the pause on a live template. Add every other kind that you pause or opt in.
   # Secrets are left out, because the members' credentials are among them.
-  - {apiGroups: [""], resources: [configmaps, services, serviceaccounts, persistentvolumeclaims], verbs: [get, list]}
-  - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [get, list]}
-  - {apiGroups: [batch], resources: [jobs, cronjobs], verbs: [get, list]}
-  - {apiGroups: [networking.k8s.io], resources: [ingresses, networkpolicies], verbs: [get, list]}
-  - {apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings, clusterroles, clusterrolebindings], verbs: [get, list]}
+  - {apiGroups: [""], resources: [configmaps, services, serviceaccounts, persistentvolumeclaims], verbs: [get, list, watch]}
+  - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [get, list, watch]}
+  - {apiGroups: [batch], resources: [jobs, cronjobs], verbs: [get, list, watch]}
+  - {apiGroups: [networking.k8s.io], resources: [ingresses, networkpolicies], verbs: [get, list, watch]}
+  - {apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings, clusterroles, clusterrolebindings], verbs: [get, list, watch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -61,3 +69,22 @@ metadata:
   name: holdfast-token
   namespace: karmada-system
   annotations: {kubernetes.io/service-account.name: holdfast}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: holdfast-view
+  labels: {rbac.authorization.k8s.io/aggregate-to-view: "true"}
+rules:
+  - {apiGroups: [holdfast.dev], resources: [pauses, clusterpauses], verbs: [get, list, watch]}
+---
+# Whoever may edit a namespace may pause it. A ClusterPause holds other tenants' objects too, so it is left out.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: holdfast-edit
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+rules:
+  - {apiGroups: [holdfast.dev], resources: [pauses], verbs: [get, list, watch, create, update, patch, delete, deletecollection]}
