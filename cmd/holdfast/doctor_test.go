@@ -27,6 +27,19 @@ func TestDoctorFindsEachFault(t *testing.T) {
 	api.Create(t, `{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, metadata: {name: edge}, spec: {syncMode: Pull}}`)
 	api.Create(t, `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: karmada-system, name: bad, labels: {holdfast.dev/lua: "true"}}, data: {script.lua: "="}}`)
 	api.MustDispatch(t, kt.YAML(t, `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: app, annotations: {holdfast.dev/retain: "true"}}}`), "member1")
+	const pause = `{apiVersion: holdfast.dev/v1alpha1, kind: Pause, metadata: {namespace: shop, name: %s}, spec: %s}`
+	report := func(pause kt.Object, status string) {
+		pause.Object["status"] = kt.YAML(t, `{conditions: [{type: InForce, status: %q, reason: R, message: it waits,
+			observedGeneration: 1, lastTransitionTime: "2020-01-01T00:00:00Z"}]}`, status).Object
+		require.NoError(t, api.Client.Status().Update(t.Context(), pause))
+	}
+	api.Bind(t, kt.YAML(t, `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: app}}`), "")
+	report(api.Create(t, pause, "good", `{cluster: edge, object: {kind: ConfigMap, name: app}}`), "True")
+	report(api.Create(t, pause, "stuck", `{}`), "False")
+	report(api.Create(t, pause, "ended", `{cluster: gone, until: "2020-01-01T00:00:00Z"}`), "False")
+	api.Create(t, pause, "typo", `{cluster: egde, object: {kind: ConfigMap, name: ap}}`)
+	definition := kt.YAML(t, `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: clusterpauses.holdfast.dev}}`)
+	require.NoError(t, api.Client.Delete(t.Context(), definition))
 
 	code, output := holdfast(t.Context(), "doctor", "--kubeconfig", api.Kubeconfig)
 	require.Equal(t, 1, code, output)
@@ -39,6 +52,10 @@ func TestDoctorFindsEachFault(t *testing.T) {
 		`pull-mode +FAILED .*: edge`,
 		`scripts +FAILED .*script bad:1: syntax error`,
 		`works +FAILED .*ConfigMap/shop/app in member1 has no base`,
+		`webhooks +FAILED .*deletions.holdfast.dev, pauses.holdfast.dev`,
+		`crds +FAILED .*: CustomResourceDefinition/clusterpauses.holdfast.dev is (missing|being deleted)\.`,
+		`pauses +FAILED +not in force: Pause/shop/stuck \(it waits\)\.`,
+		`pause-targets +FAILED [^:]*: Pause/shop/typo \(no cluster egde\), Pause/shop/typo \(no propagated ConfigMap ap\)\.`,
 	} {
 		assert.Regexp(t, "(?m)^"+line+".* Remedy: ", output)
 	}

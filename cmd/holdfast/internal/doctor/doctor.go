@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
+	"holdfast.dev/holdfast/internal/crds"
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
@@ -53,10 +54,14 @@ func Run(ctx context.Context, client *karmada.Client, namespace string) []Findin
 		{"registration", d.registration, false},
 		{"certificate", d.certificate, true},
 		{"admission", d.admission, true},
+		{"webhooks", d.webhooks, true},
 		{"shadowing", d.shadowing, true},
 		{"pull-mode", d.pullMode, true},
 		{"scripts", d.scripts, false},
 		{"works", d.works, false},
+		{"crds", d.definitions, false},
+		{"pauses", d.pausesInForce, false},
+		{"pause-targets", d.pauseTargets, false},
 	} {
 		finding := Finding{Verdict: Unknown, Detail: "Holdfast is not registered"}
 		if d.webhook != nil || !check.needsRegistration {
@@ -82,8 +87,7 @@ func findingFor(problems []string, good, bad, remedy string) Finding {
 // version infers Karmada's version from the fields that releases added to bindings. Karmada's API
 // server reports only the version of Kubernetes.
 func (d *doctor) version(ctx context.Context) (Finding, error) {
-	crds := schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
-	crd, err := karmada.Get[tree.Value](ctx, d.client, karmada.Ref{Resource: crds, Name: karmada.Bindings.GroupResource().String()})
+	crd, err := karmada.Get[tree.Value](ctx, d.client, crds.Ref(karmada.Bindings.GroupResource().String()))
 	if err != nil {
 		return Finding{}, err
 	}
