@@ -48,7 +48,7 @@ this lists them, changes nothing and exits with 1, unless --force is given.`,
 			fmt.Fprint(cmd.OutOrStdout(), steps)
 		}
 		if refused {
-			note(cmd, "Nothing was removed. Export or reset these edits and resume these objects, or pass --force.")
+			note(cmd, "Nothing was removed. Export or reset these edits and end these pauses, or pass --force.")
 			return errFindings
 		}
 		return nil
@@ -77,6 +77,12 @@ func describe(plan *uninstall.Plan, dryRun bool) (lines string) {
 	}
 	if plan.Works > 0 {
 		lines += fmt.Sprint(plan.Works, " Works handed back to Karmada", suffix)
+	}
+	if plan.Bindings > 0 {
+		lines += fmt.Sprint(plan.Bindings, " bindings handed back to Karmada", suffix)
+	}
+	for _, ref := range plan.Definitions {
+		lines += ref.String() + " deleted" + suffix
 	}
 	if lines == "" {
 		lines = "Holdfast is not installed\n"

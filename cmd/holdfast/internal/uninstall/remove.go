@@ -34,7 +34,10 @@ func (p *Plan) Run(ctx context.Context, progress fleet.Progress) error {
 			return err
 		}
 	}
-	return errors.Join(p.releaseWorks(ctx, progress), p.deleteEvents(ctx))
+	if err := errors.Join(p.releaseWorks(ctx, progress), p.deleteEvents(ctx)); err != nil {
+		return err
+	}
+	return p.deleteDefinitions(ctx)
 }
 
 // releaseWorks has Karmada write the held and stamped Works again, and only then removes what is left of
@@ -44,7 +47,15 @@ func (p *Plan) releaseWorks(ctx context.Context, progress fleet.Progress) error 
 	if err != nil {
 		return err
 	}
-	bindings := map[karmada.Ref]*karmada.Binding{}
+	bindings, err := p.keptBindings(ctx)
+	if err != nil {
+		return err
+	}
+	for ref := range bindings {
+		if bindings[ref], err = p.wake(ctx, ref); err != nil {
+			return err
+		}
+	}
 	for i, c := range copies {
 		ref := karmada.BindingOf(c.Work.Annotations)
 		if _, woken := bindings[ref]; !woken && ref.Name != "" {
@@ -74,8 +85,10 @@ func (p *Plan) wake(ctx context.Context, ref karmada.Ref) (binding *karmada.Bind
 		if binding, err = karmada.Find[karmada.Binding](ctx, p.client, ref); binding == nil {
 			return err
 		}
-		if !binding.Kept().IsEmpty() {
-			return p.client.Keep(ctx, binding, karmada.Kept{}, false)
+		if isKept(binding) {
+			if err := p.client.Keep(ctx, binding, karmada.Kept{}, false); err != nil {
+				return err
+			}
 		}
 		return p.client.Wake(ctx, binding)
 	})
@@ -104,9 +117,10 @@ func (p *Plan) unmark(ctx context.Context, ref karmada.Ref, binding *karmada.Bin
 		return err
 	}
 	patch := tree.Value{}.With(tree.NewString(work.ResourceVersion), "metadata", "resourceVersion").
-		With(tree.NewNull(), "metadata", "labels", karmada.LabelHeld).
-		With(tree.NewNull(), "metadata", "annotations", karmada.AnnotationHeld).
-		With(tree.NewNull(), "metadata", "annotations", karmada.AnnotationRemovalHeld)
+		With(tree.NewNull(), "metadata", "labels", karmada.LabelHeld)
+	for _, key := range workAnnotations {
+		patch = patch.With(tree.NewNull(), "metadata", "annotations", key)
+	}
 	cluster := karmada.ClusterOf(work.Namespace)
 	if work.Annotations[karmada.AnnotationHeld] != "" && (binding == nil || !binding.Spec.Suspension.Covers(cluster)) {
 		patch = patch.With(tree.NewBool(false), "spec", "suspendDispatching")

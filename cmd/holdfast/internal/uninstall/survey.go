@@ -25,8 +25,12 @@ type Plan struct {
 	Losses []Loss
 	// Objects would be deleted, and Scripts, which are the user's, would stay.
 	Objects, Scripts []karmada.Ref
+	// Definitions are the CRDs, which would be deleted last, with all their objects.
+	Definitions []karmada.Ref
 	// Works is the number of Works that would be written again, without their base and marks.
 	Works int
+	// Bindings is the number of bindings that would lose what Holdfast has changed in them.
+	Bindings int
 
 	// versions are the resourceVersions at which default scripts were found unmodified.
 	versions map[karmada.Ref]string
@@ -45,6 +49,14 @@ func Survey(ctx context.Context, client *karmada.Client, namespace string, progr
 	if err := p.findObjects(ctx); err != nil {
 		return nil, err
 	}
+	if err := p.findPauses(ctx); err != nil {
+		return nil, err
+	}
+	kept, err := p.keptBindings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p.Bindings = len(kept)
 	scripts, err := fleet.Scripts(ctx, client, namespace)
 	if err != nil {
 		return nil, err
@@ -64,6 +76,8 @@ func Survey(ctx context.Context, client *karmada.Client, namespace string, progr
 		}
 		if c.IsHeld() {
 			p.lose(c, "paused; what waits would be delivered")
+		} else if isOnlyPinned(kept[karmada.BindingOf(c.Work.Annotations)], c.Cluster()) {
+			p.lose(c, "its removal is held; the copy would be deleted")
 		}
 		return retains(c) && !c.IsNew() && (p.otherHooks || c.MayHaveEdits(scripts))
 	})
@@ -84,7 +98,12 @@ func (p *Plan) lose(c *fleet.Copy, what string) {
 	p.Losses = append(p.Losses, Loss{c.Manifest.String(), c.Cluster(), what})
 }
 
-func needsCleanup(c *fleet.Copy) bool { return c.IsHeld() || c.HasBase() }
+// workAnnotations are all that Holdfast writes on a Work itself.
+var workAnnotations = []string{karmada.AnnotationHeld, karmada.AnnotationRemovalHeld, karmada.AnnotationNeeded, karmada.AnnotationHeldTemplate}
+
+func needsCleanup(c *fleet.Copy) bool {
+	return c.HasBase() || slices.ContainsFunc(workAnnotations, func(key string) bool { return c.Work.Annotations[key] != "" })
+}
 
 // editsOf prefers the copy itself to its last report, and assumes the worst where it has neither.
 func editsOf(c *fleet.Copy) string {

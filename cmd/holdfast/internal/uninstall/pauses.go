@@ -1,0 +1,81 @@
+package uninstall
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
+	"holdfast.dev/holdfast/internal/crds"
+	"holdfast.dev/holdfast/internal/karmada"
+)
+
+// findPauses notes the CRDs, and each active pause as a loss. One that holds no Work today would
+// still hold a new one.
+func (p *Plan) findPauses(ctx context.Context) error {
+	for _, name := range crds.Names() {
+		crd, err := karmada.Find[metav1.PartialObjectMetadata](ctx, p.client, crds.Ref(name))
+		if err != nil {
+			return err
+		}
+		if crd != nil {
+			p.Definitions = append(p.Definitions, crds.Ref(name))
+		}
+	}
+	pauses, err := fleet.AllActivePauses(ctx, p.client)
+	for _, pause := range pauses {
+		what := "this pause would be deleted"
+		if pause.Spec.Reason != "" {
+			what += fmt.Sprintf(" (%.200s)", pause.Spec.Reason)
+		}
+		p.Losses = append(p.Losses, Loss{pause.String(), cmp.Or(pause.Spec.Cluster, "all"), what})
+	}
+	return err
+}
+
+// keptBindings returns those that Holdfast has changed. Their Works need not have a mark.
+func (p *Plan) keptBindings(ctx context.Context) (map[karmada.Ref]*karmada.Binding, error) {
+	kept := map[karmada.Ref]*karmada.Binding{}
+	err := p.client.ListBindings(ctx, func(b *karmada.Binding) error {
+		if isKept(b) {
+			kept[b.Ref()] = new(*b) // A pointer into the page would keep the whole page in memory.
+		}
+		return nil
+	})
+	return kept, err
+}
+
+func isKept(b *karmada.Binding) bool {
+	return b.Annotations[karmada.AnnotationHeld] != "" || !b.Kept().IsEmpty()
+}
+
+// isOnlyPinned reports whether nothing but Holdfast's pin keeps a binding in a cluster. b may be nil.
+func isOnlyPinned(b *karmada.Binding, cluster string) bool {
+	return b != nil && slices.Contains(b.Pinned(), cluster) && !b.Targets(cluster)
+}
+
+// deleteDefinitions waits until the CRDs are gone, since a server cannot install one that is being deleted.
+func (p *Plan) deleteDefinitions(ctx context.Context) error {
+	for _, ref := range p.Definitions {
+		if err := p.client.Delete(ctx, ref); err != nil {
+			return err
+		}
+	}
+	for _, ref := range p.Definitions {
+		err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
+			crd, err := karmada.Find[metav1.PartialObjectMetadata](ctx, p.client, ref)
+			return crd == nil && err == nil, err
+		})
+		if wait.Interrupted(err) {
+			return fmt.Errorf("%s is still being deleted; see whether one of its objects has a finalizer", ref)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
