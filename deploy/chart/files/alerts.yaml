@@ -41,4 +41,10 @@ groups:
         for: 24h
         labels: {severity: warning}
         annotations:
-          summary: Changes have waited behind a pause for a day. Failover waits too.
+          summary: Changes have waited behind a pause for a day.
+      - alert: HoldfastFailoverWaiting
+        expr: max(holdfast_waiting_failovers) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: A pause keeps an object from failing over or moving. The Events FailoverHeld and MoveHeld name it.
