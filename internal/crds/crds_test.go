@@ -5,7 +5,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
 	"holdfast.dev/holdfast/internal/crds"
@@ -26,8 +25,8 @@ func TestDefinitions(t *testing.T) {
 
 	t.Run("validation", func(t *testing.T) {
 		for kind, ref := range map[string]karmada.Ref{
-			"Pause":        {Resource: schema.GroupVersionResource{Group: "holdfast.dev", Version: "v1alpha1", Resource: "pauses"}, Namespace: "shop"},
-			"ClusterPause": {Resource: schema.GroupVersionResource{Group: "holdfast.dev", Version: "v1alpha1", Resource: "clusterpauses"}},
+			"Pause":        {Resource: karmada.Pauses, Namespace: "shop"},
+			"ClusterPause": {Resource: karmada.ClusterPauses},
 		} {
 			for spec, mistake := range map[string]string{
 				`{}`: map[string]string{"ClusterPause": "needs an object, a cluster or both"}[kind],
@@ -56,6 +55,8 @@ func TestDefinitions(t *testing.T) {
 			}
 		}
 	})
+
+	t.Run("stored pauses open", func(t *testing.T) { testStoredPausesOpen(t, c) })
 
 	t.Run("only an earlier revision is replaced", func(t *testing.T) {
 		ref := crds.Ref("pauses.holdfast.dev")
