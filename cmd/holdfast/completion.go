@@ -51,3 +51,11 @@ func (f *selectionFlags) completeObject(cmd *cobra.Command, args []string, typed
 		return words, err
 	})
 }
+
+// completeObjects is completeObject for commands that take several.
+func (f *selectionFlags) completeObjects(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	if len(args) == 0 || strings.Contains(args[0], "/") {
+		return f.completeObject(cmd, nil, typed)
+	}
+	return f.completeObject(cmd, args[:1], typed)
+}

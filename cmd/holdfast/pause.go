@@ -3,111 +3,142 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
-
-	"holdfast.dev/holdfast/internal/karmada"
 
 	"github.com/spf13/cobra"
 
 	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
 	"holdfast.dev/holdfast/cmd/holdfast/internal/term"
-	"holdfast.dev/holdfast/interpreter"
 )
+
+type pauseFlags struct {
+	*scopeFlags
+	length, timeout time.Duration
+	allowMoves      bool
+}
 
 func newPause() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "pause (OBJECT | [KIND] -l SELECTOR)",
-		Short: "Pause all changes to an object",
-		Long:  "Pause all changes to an object, its overrides and its placement. It returns once the object's Works are held.",
-		Example: `  holdfast pause deploy/web -n shop --reason "moving to the new policies"
-  holdfast pause -n shop -l tier=web --for 30m`,
+		Use:   "pause " + scopeUsage,
+		Short: "Pause all changes to objects, a namespace or a cluster",
+		Long: `Pause all changes to objects, their overrides and their placement. ns/NAME pauses all that is propagated
+from a namespace, and cluster/NAME all that is propagated to a cluster. Pauses with different reasons stand
+side by side.
+
+It prints "paused" once the Works are held. Otherwise it says what is not held, and the exit code is 1.`,
+		Example: `  holdfast pause deploy/web -n shop --with-deps --reason "bad image"
+  holdfast pause deploy,cm -n shop -l tier=web --for 30m --allow-moves
+  holdfast pause ns/shop --reason "holiday freeze"
+  holdfast pause cluster/member1 --reason upgrade`,
 	}
-	flags := addSelection(cmd).addMany(cmd)
-	length := cmd.Flags().Duration("for", 0, "resume by itself after this long")
-	reason := cmd.Flags().String("reason", "", "shown wherever the pause is")
-	cmd.RunE = flags.run(func(j job) error {
-		pause, done := interpreter.Pause{Paused: true, Reason: *reason}, "paused"
-		if cmd.Flags().Changed("for") {
-			if *length <= 0 {
-				return fmt.Errorf("--for: got %s, want a time such as 30m", *length)
-			}
-			pause.Until = time.Now().Add(*length + time.Second - 1).Truncate(time.Second)
-			done += " until " + pause.Until.UTC().Format(time.RFC3339)
-		}
-		objects, err := setPause(j, pause, done)
-		if err != nil {
-			return err
-		}
-		timeout := 5*time.Second + time.Duration(len(objects))*200*time.Millisecond
-		late, err := fleet.Await(j.Context(), j.client, objects, true, timeout, j.progress.Show)
-		if j.progress.Clear(); err != nil {
-			note(cmd, "cannot see whether the Works are held: %v", err)
-		} else if late != nil {
-			note(cmd, "Not held yet: %s. Unless an override releases them, run holdfast doctor before you change anything.", fleet.Summary(late, 5))
-			// While Holdfast is registered, the pause reaches the Works with the next change anyway.
-			if registered, err := karmada.Find[struct{}](j.Context(), j.client, karmada.Ref{Resource: karmada.MutatingWebhooks, Name: karmada.Name}); registered == nil && err == nil {
-				note(cmd, "Holdfast is not registered, so nothing is held.")
-				return errFindings
-			}
-		}
-		return nil
-	})
+	f := &pauseFlags{scopeFlags: addScopes(cmd, "pause", "tells this pause from others, and is shown wherever it is")}
+	cmd.Flags().DurationVar(&f.length, "for", 0, "resume by itself after this long")
+	cmd.Flags().DurationVar(&f.timeout, "timeout", 0, "how long to wait until the Works are held (default 20s, and more for many objects)")
+	cmd.Flags().BoolVar(&f.allowMoves, "allow-moves", false, "let the placement change; a new cluster gets the held version")
+	cmd.RunE = f.run(f.pause)
 	return cmd
 }
 
-func newResume() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "resume (OBJECT | [KIND] -l SELECTOR)",
-		Short: "End a pause, and deliver the latest state",
-		Example: `  holdfast resume deploy/web -n shop --wait
-  holdfast resume -n shop -l tier=web`,
+// pause continues after a failure, so that one bad object does not leave the rest unpaused.
+func (f *pauseFlags) pause(j job, scopes []fleet.Scope) (failures error) {
+	terms := fleet.Terms{Reason: f.reason, AllowMoves: f.allowMoves}
+	if j.Flags().Changed("for") {
+		if f.length <= 0 {
+			return fmt.Errorf("--for: got %s, want a time such as 30m", f.length)
+		}
+		terms.Until = time.Now().Add(f.length + time.Second - 1).Truncate(time.Second)
 	}
-	flags := addSelection(cmd).addMany(cmd)
-	wait := cmd.Flags().Bool("wait", false, "return once every Work is released and applied")
-	timeout := cmd.Flags().Duration("timeout", 2*time.Minute, "how long to wait")
-	cmd.RunE = flags.run(func(j job) error {
-		objects, err := setPause(j, interpreter.Pause{}, "resumed")
-		for _, o := range objects {
-			if !o.HasPolicy() {
-				note(cmd, "%s: no policy is left to deliver it; clusters that have it get its present state, and no later change", shortName(o.Template))
-			}
+	scopes = slices.DeleteFunc(scopes, func(s fleet.Scope) bool {
+		if s.Missing && s.Named {
+			failures = errors.Join(failures, fmt.Errorf("%s is not on Karmada", s.Template))
 		}
-		if err != nil || !*wait {
-			return err
-		}
-		late, err := fleet.Await(j.Context(), j.client, objects, false, *timeout, j.progress.Show)
-		if j.progress.Clear(); late != nil {
-			note(cmd, "Still held or not applied after %s: %s. A script or an override may pause them; see holdfast status.", *timeout, fleet.Summary(late, 5))
-			return errFindings
-		}
-		return err
+		return s.Missing
 	})
-	return cmd
-}
-
-// setPause continues after a failure, so that one bad object does not leave the rest unchanged.
-func setPause(j job, pause interpreter.Pause, done string) (changed []fleet.Object, failures error) {
-	if j.selection.Name == "" && j.selection.Labels == "" {
-		return nil, errors.New("name an object, as configmap/NAME or cm NAME, or select some with -l")
+	if f.withDeps {
+		dependencies, gap, err := fleet.Dependencies(j.Context(), j.client, scopes)
+		if failures = errors.Join(failures, err); gap != "" {
+			note(j.Command, "%s", gap)
+		}
+		scopes = append(scopes, dependencies...)
 	}
-	objects, err := j.objects()
+	pauser, err := f.pauser(j, scopes)
 	if err != nil {
-		return nil, err
+		return errors.Join(failures, err)
 	}
-	if len(objects) == 0 {
-		return nil, fmt.Errorf("no object has the labels %s", j.selection.Labels)
-	}
-	for _, o := range objects {
-		if j.selection.Name == "" && o.IsPausedBeyond(j.Context(), pause) {
-			note(j.Command, "%s is paused for longer already, and stays so; name it to shorten that", shortName(o.Template))
+	var placed []fleet.Placed
+	for _, s := range scopes {
+		p, err := pauser.Pause(j.Context(), s, terms)
+		if err != nil {
+			failures = errors.Join(failures, fmt.Errorf("%s is not paused: %w", s, err))
 			continue
 		}
-		if err := o.SetPause(j.Context(), j.client, pause); err != nil {
-			failures = errors.Join(failures, err)
-			continue
+		for _, text := range p.Notes {
+			note(j.Command, "%s: %s", s, text)
 		}
-		changed = append(changed, o)
-		fmt.Fprintln(j.OutOrStdout(), term.Escape(shortName(o.Template), ""), done)
+		if placed = append(placed, p); f.dryRun {
+			j.result("%s would be paused by %s (dry run)", s, p.Standing)
+		}
 	}
-	return changed, errors.Join(failures, fleet.Wake(j.Context(), j.client, changed))
+	if f.dryRun || placed == nil {
+		return failures
+	}
+	if err = f.confirm(j, placed); failures != nil && errors.Is(err, errFindings) {
+		return failures
+	}
+	return errors.Join(failures, err)
+}
+
+// confirm waits for the pauses, and says of each only what is known.
+func (f *pauseFlags) confirm(j job, placed []fleet.Placed) error {
+	if fleet.IsUnregistered(j.Context(), j.client) {
+		note(j.Command, "Holdfast is not registered, so nothing is held. The pause is recorded; start the server, and see holdfast doctor.")
+		return errFindings
+	}
+	if !j.Flags().Changed("timeout") {
+		f.timeout = 20*time.Second + time.Duration(len(placed))*200*time.Millisecond
+	}
+	outcomes, err := fleet.Confirm(j.Context(), j.client, placed, f.timeout, j.progress.Show)
+	if j.progress.Clear(); err != nil {
+		return fmt.Errorf("the pause is recorded, but may not hold anything: %w", err)
+	}
+	var late, failed, bound, reverts bool
+	for i, o := range outcomes {
+		p := placed[i]
+		if o.Released != nil {
+			note(j.Command, "%s: an override releases %s, where changes still arrive", p.Scope, fleet.Summary(o.Released, 10))
+		}
+		switch bound = bound || !o.Unbound; {
+		case o.Unbound:
+			failed = failed || p.Named
+			note(j.Command, "%s is not held: it has no binding. No policy selects it, or its kind is propagated without one. The pause is recorded for when it gets one.", p.Scope)
+		case o.Problem != "":
+			late = true
+			note(j.Command, "%s is not held: %s", p.Scope, o.Problem)
+		case o.Empty && !p.Wide:
+			j.result("%s has no Work to hold yet; the pause is recorded", p.Scope)
+		case o.Held == 0 && o.Released != nil:
+			j.result("%s is released in every cluster; the pause is recorded", p.Scope)
+		case p.Standing.Until.IsZero():
+			j.result("%s paused", p.Scope)
+		default:
+			j.result("%s paused until %s", p.Scope, p.Standing.Until.UTC().Format(time.RFC3339))
+		}
+		reverts = reverts || o.Reverts && o.Problem == ""
+	}
+	if reverts {
+		note(j.Command, "Edits made in member clusters are still reverted, unless the object keeps them.")
+	}
+	if late {
+		note(j.Command, "The pause stays recorded. The server may be down, or Karmada's controllers behind; run holdfast doctor before you change anything.")
+	}
+	if late || failed || !bound {
+		return errFindings
+	}
+	return nil
+}
+
+// result prints one line of a command's output.
+func (j job) result(format string, args ...any) {
+	fmt.Fprintln(j.OutOrStdout(), term.Escape(fmt.Sprintf(format, args...), ""))
 }

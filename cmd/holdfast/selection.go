@@ -108,6 +108,9 @@ func (f *selectionFlags) mapping(resource string) (*meta.RESTMapping, error) {
 	if err != nil {
 		return nil, err
 	}
+	if word := strings.ToLower(resource); word == "cluster" || word == "clusters" { // Cluster API has the word too.
+		resource = karmada.Clusters.GroupResource().String()
+	}
 	qualified, plain := schema.ParseResourceArg(strings.ToLower(resource))
 	kind, err := mapper.KindFor(plain.WithVersion(""))
 	if err != nil && qualified != nil {
@@ -135,7 +138,10 @@ func (j job) one() (fleet.Object, []*fleet.Copy, error) {
 		return fleet.Object{}, nil, errors.New("name an object, as configmap/NAME or cm NAME")
 	}
 	objects, err := j.objects()
-	if err != nil {
+	if j.selection.IsWide() && (err != nil || objects[0].Binding == nil) {
+		return fleet.Object{}, nil, fmt.Errorf("%s takes one object, as configmap/NAME; holdfast status %s/%s lists them",
+			j.Name(), strings.ToLower(j.selection.Kind.Kind), j.selection.Name)
+	} else if err != nil {
 		return fleet.Object{}, nil, err
 	}
 	o := objects[0]

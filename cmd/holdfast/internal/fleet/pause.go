@@ -2,12 +2,13 @@ package fleet
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/internal/karmadakeys"
@@ -15,37 +16,204 @@ import (
 	"holdfast.dev/holdfast/interpreter/tree"
 )
 
-// SetPause writes a pause on the template, or takes it off. A pause without a reason keeps the one it had.
-func (o Object) SetPause(ctx context.Context, client *karmada.Client, pause interpreter.Pause) error {
-	label, until, reason := tree.NewNull(), tree.NewNull(), tree.NewNull()
-	switch {
-	case pause.Paused && pause.Until.IsZero():
-		label = tree.NewString("true")
-	case pause.Paused:
-		until = tree.NewString(pause.Until.UTC().Format(time.RFC3339))
+const (
+	// labelManagedBy lets the server delete a Pause that has ended.
+	labelManagedBy = "app.kubernetes.io/managed-by"
+	// annotationParent names, as Kind/namespace/name, the object whose dependency a Pause was made for.
+	annotationParent = "holdfast.dev/dependency-of"
+)
+
+// Terms are what the user asks of a pause.
+type Terms struct {
+	Reason     string
+	Until      time.Time
+	AllowMoves bool
+}
+
+// A Pauser makes and ends pauses. With DryRun it writes nothing.
+type Pauser struct {
+	Client *karmada.Client
+	Pauses *Pauses
+	DryRun bool
+
+	lazy map[karmada.Ref]string
+}
+
+// A Placed is a pause that has been written, and may not hold anything yet.
+type Placed struct {
+	Scope
+	Standing Standing
+	Notes    []string
+}
+
+// Pause adds a pause to a scope, or updates the one with the same reason. It weakens that one only if
+// the scope is named.
+func (p *Pauser) Pause(ctx context.Context, s Scope, terms Terms) (Placed, error) {
+	placed := Placed{Scope: s}
+	resource := s.resource()
+	resource.Name = pauseName(s, terms.Reason)
+	onTemplate := !s.Wide && s.Cluster == "" && s.Parent == "" && !terms.AllowMoves && s.Metadata != nil
+	var same *Standing
+	standing := p.Pauses.On(ctx, s)
+	if i := slices.IndexFunc(standing, func(o Standing) bool { return o.resource != nil && o.resource.Name == resource.Name }); i >= 0 {
+		same, onTemplate = &standing[i], false
+	} else if own := s.templatePause(ctx); onTemplate && own != nil {
+		if onTemplate = own[0].Reason == terms.Reason; onTemplate {
+			same = &own[0]
+		}
 	}
-	if pause.Reason != "" {
-		reason = tree.NewString(pause.Reason)
-	} else if pause.Paused {
-		reason = tree.Value{}
+	if same != nil && !s.Named && (outlasts(same.Until, terms.Until) || terms.AllowMoves && !same.AllowMoves) {
+		placed.Standing, placed.Notes = *same, []string{"it is paused for longer already, or more strictly, and stays so; name it to change that"}
+		return placed, nil
 	}
-	ref, err := client.RefOf(o.Template)
-	if err != nil {
+	if onTemplate && s.changesAnnotations(terms) {
+		if why := p.deferral(ctx, s.Object); why != "" {
+			onTemplate, placed.Notes = false, []string{"the pause is kept in " + resource.String() + ", since " + why}
+		}
+	}
+	var err error
+	if onTemplate {
+		placed.Standing = Standing{Source: "template", Reason: terms.Reason, Until: terms.Until}
+		err = p.patch(ctx, s.Object, pauseKeys(terms))
+	} else {
+		resource.Spec.Reason, resource.Spec.Until, resource.Spec.AllowMoves = terms.Reason, terms.Until.UTC(), terms.AllowMoves
+		err = p.apply(ctx, resource, s.Parent)
+		placed.Standing = standingOf(resource)
+	}
+	if others := slices.DeleteFunc(standing, func(o Standing) bool { return o.Source == placed.Standing.Source }); len(others) > 0 {
+		placed.Notes = append(placed.Notes, "it is also paused by "+Describe(others, 5))
+		if terms.AllowMoves && slices.ContainsFunc(others, func(o Standing) bool { return !o.AllowMoves }) {
+			placed.Notes = append(placed.Notes, "moves wait until all its pauses allow them")
+		}
+	}
+	return placed, err
+}
+
+// pauseName follows from the scope and the reason alone, so that pausing again finds the resource.
+func pauseName(s Scope, reason string) string {
+	words := strings.ToLower(strings.Join([]string{s.Kind, s.Name, s.Cluster, reason}, "-"))
+	readable := strings.Trim(notInNames.ReplaceAllString(words, "-"), "-")
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []string{s.Kind, s.Name, s.Cluster, s.Parent, reason}))
+	return fmt.Sprintf("%s-%x", strings.TrimRight(readable[:min(len(readable), 54)], "-"), sum[:4])
+}
+
+func (p *Pauser) apply(ctx context.Context, pause *karmada.Pause, parent string) error {
+	if p.DryRun {
+		return nil
+	}
+	if pause.APIVersion, pause.Kind = karmada.Pauses.GroupVersion().String(), "Pause"; pause.Namespace == "" {
+		pause.Kind = "ClusterPause"
+	}
+	if pause.Labels = map[string]string{labelManagedBy: karmada.Name}; parent != "" {
+		pause.Annotations = map[string]string{annotationParent: parent}
+	}
+	err := karmada.RetryRace(func() error {
+		stored, err := karmada.Find[karmada.Pause](ctx, p.Client, pause.Ref())
+		if err != nil {
+			return err
+		} else if stored == nil {
+			return karmada.Create(ctx, p.Client, pause.Ref(), pause)
+		}
+		stored.Spec = pause.Spec
+		if err = karmada.Update(ctx, p.Client, pause.Ref(), stored); err == nil {
+			*pause = *stored
+		}
 		return err
+	})
+	if apierrors.IsNotFound(err) && !strings.Contains(err.Error(), `namespaces "`) {
+		return fmt.Errorf("this pause needs the %s resource, which Karmada lacks: the server is too old to install its CRD, or has not run; see holdfast doctor", pause.Kind)
 	}
-	_, err = client.Patch(ctx, ref, tree.Value{}.With(label, "metadata", "labels", interpreter.LabelPaused).
-		With(until, "metadata", "annotations", interpreter.AnnotationPausedUntil).
-		With(reason, "metadata", "annotations", interpreter.AnnotationPauseReason))
 	return err
 }
 
-// IsPausedBeyond reports whether a pause with an end would cut short the one that the template has.
-func (o Object) IsPausedBeyond(ctx context.Context, pause interpreter.Pause) bool {
-	if o.Metadata == nil || pause.Until.IsZero() {
-		return false
+func (t Terms) annotations() map[string]string {
+	values := map[string]string{interpreter.AnnotationPauseReason: t.Reason, interpreter.AnnotationPausedUntil: ""}
+	if !t.Until.IsZero() {
+		values[interpreter.AnnotationPausedUntil] = t.Until.UTC().Format(time.RFC3339)
 	}
-	current, _ := interpreter.Builtin{}.Paused(ctx, *o.Metadata)
-	return current.Paused && (current.Until.IsZero() || current.Until.After(pause.Until))
+	return values
+}
+
+func (o Object) changesAnnotations(t Terms) bool {
+	for key, want := range t.annotations() {
+		if got, set := o.Metadata.Annotation(key); got != want || set && want == "" {
+			return true
+		}
+	}
+	return false
+}
+
+// pauseKeys returns the merge patch that leaves exactly this pause on a template.
+func pauseKeys(t Terms) tree.Value {
+	patch := withoutLabel()
+	if t.Until.IsZero() {
+		patch = patch.With(tree.NewString("true"), "metadata", "labels", interpreter.LabelPaused)
+	}
+	for key, text := range t.annotations() {
+		value := tree.NewNull()
+		if text != "" {
+			value = tree.NewString(text)
+		}
+		patch = patch.With(value, "metadata", "annotations", key)
+	}
+	return patch
+}
+
+func withoutLabel() tree.Value {
+	return tree.Value{}.With(tree.NewNull(), "metadata", "labels", interpreter.LabelPaused)
+}
+
+// patch changes a template's pause, unless someone else has changed that since it was read.
+func (p *Pauser) patch(ctx context.Context, o Object, patch tree.Value) error {
+	ref, err := p.Client.RefOf(o.Template)
+	if err != nil || p.DryRun {
+		return err
+	}
+	seen, changed := o.Metadata.Get(), false
+	err = karmada.RetryRace(func() error {
+		_, err := p.Client.Patch(ctx, ref, patch.With(seen.Get("metadata", "resourceVersion"), "metadata", "resourceVersion"))
+		if !apierrors.IsConflict(err) {
+			return err
+		}
+		current, getErr := karmada.Get[tree.Value](ctx, p.Client, ref)
+		if getErr != nil {
+			return getErr
+		}
+		for _, key := range [][2]string{{"labels", interpreter.LabelPaused}, {"annotations", interpreter.AnnotationPausedUntil}, {"annotations", interpreter.AnnotationPauseReason}} {
+			changed = changed || !current.Get("metadata", key[0], key[1]).Equal(seen.Get("metadata", key[0], key[1]))
+		}
+		if seen = *current; changed {
+			return fmt.Errorf("%s: someone else has just changed its pause; run the command again", o.Template)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return wake(ctx, p.Client, o)
+}
+
+// deferral says why a change to a template's annotations may activate a policy, or returns "".
+func (p *Pauser) deferral(ctx context.Context, o Object) string {
+	ref := karmada.Ref{Resource: karmada.Overrides.GroupVersion().WithResource("propagationpolicies"), Namespace: o.Namespace}
+	if ref.Name, _ = o.Metadata.Annotation(karmadakeys.PolicyName); ref.Name == "" {
+		ref.Resource.Resource, ref.Namespace = "clusterpropagationpolicies", ""
+		ref.Name, _ = o.Metadata.Annotation(karmadakeys.ClusterPolicyName)
+	}
+	why, known := p.lazy[ref]
+	if known || ref.Name == "" {
+		return why
+	}
+	if policy, err := karmada.Find[tree.Value](ctx, p.Client, ref); err != nil {
+		why = "its policy " + ref.Name + " cannot be read, and if that is Lazy a change to the template's annotations activates it"
+	} else if policy != nil && policy.Get("spec", "activationPreference").Text() == "Lazy" {
+		why = "a change to the template's annotations activates its Lazy policy " + ref.Name
+	}
+	if p.lazy == nil {
+		p.lazy = map[karmada.Ref]string{}
+	}
+	p.lazy[ref] = why
+	return why
 }
 
 // HasPolicy reports whether Karmada still propagates the template, through a policy or as a dependency.
@@ -54,71 +222,14 @@ func (o Object) HasPolicy() bool {
 		hasAnnotation(*o.Metadata, karmadakeys.PolicyName, karmadakeys.ClusterPolicyName))
 }
 
-// Wake has Karmada sync the objects' bindings. Under a Lazy policy it ignores a change of the label alone.
-// A caller who may not patch bindings gets no error: the server notices a resume by itself, and a pause
-// reaches the Works with the next change.
-func Wake(ctx context.Context, client *karmada.Client, objects []Object) error {
-	for _, o := range objects {
-		if o.Binding == nil {
-			continue
-		}
-		if err := client.Wake(ctx, o.Binding); err != nil && !apierrors.IsForbidden(err) && !apierrors.IsNotFound(err) {
-			return err
-		}
+// wake has Karmada sync an object's binding. Under a Lazy policy it ignores a change of the label alone.
+// A caller who may not patch bindings gets no error: the server notices the change by itself.
+func wake(ctx context.Context, client *karmada.Client, o Object) error {
+	if o.Binding == nil {
+		return nil
+	}
+	if err := client.Wake(ctx, o.Binding); !apierrors.IsForbidden(err) && !apierrors.IsNotFound(err) {
+		return err
 	}
 	return nil
-}
-
-// Await waits until all Works of the objects are held, or all are released and applied. After the
-// timeout, it returns those that are not.
-func Await(ctx context.Context, client *karmada.Client, objects []Object, held bool, timeout time.Duration, progress Progress) ([]string, error) {
-	isPending := func(c *Copy) bool {
-		if held {
-			return !c.IsHeld()
-		}
-		return c.IsHeld() || !c.isSuspended() && !meta.IsStatusConditionTrue(c.Work.Status.Conditions, "Applied")
-	}
-	for round, deadline := 1, time.Now().Add(timeout); ; round++ {
-		copies, err := Selection{}.Copies(ctx, client, objects, isPending)
-		if err == nil && copies == nil && !held {
-			copies, err = undelivered(ctx, client, objects)
-		}
-		var pending []string
-		for _, c := range copies {
-			pending = append(pending, fmt.Sprintf("%s in %s", c.Manifest, c.Cluster()))
-		}
-		if err != nil || pending == nil || time.Now().After(deadline) {
-			return pending, err
-		}
-		progress("Works to go", len(pending), 0)
-		// Karmada may have synced the bindings before its cache had the label.
-		if round == 5 {
-			behind := slices.DeleteFunc(slices.Clone(objects), func(o Object) bool {
-				return !slices.ContainsFunc(copies, func(c *Copy) bool { return c.Manifest.String() == o.String() })
-			})
-			if err := Wake(ctx, client, behind); err != nil {
-				return nil, err
-			}
-		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(250 * time.Millisecond):
-		}
-	}
-}
-
-// undelivered finds the copies whose pause label still differs from their manifest's. A Work's Applied
-// condition does not say which manifest it is about.
-func undelivered(ctx context.Context, client *karmada.Client, objects []Object) ([]*Copy, error) {
-	copies, err := Selection{}.Copies(ctx, client, objects, func(c *Copy) bool { return !c.isSuspended() })
-	Fetch(ctx, client, copies, func(string, int, int) {})
-	return slices.DeleteFunc(copies, func(c *Copy) bool {
-		path := []string{"metadata", "labels", interpreter.LabelPaused}
-		return apierrors.IsForbidden(c.Err) || c.Err == nil && c.Member.Get(path...).Equal(c.Manifest.Get(path...))
-	}), err
-}
-
-func (c *Copy) isSuspended() bool {
-	return c.Work.Spec.SuspendDispatching != nil && *c.Work.Spec.SuspendDispatching
 }

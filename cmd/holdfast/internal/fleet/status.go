@@ -57,9 +57,6 @@ type Report struct {
 	Gaps []string
 }
 
-// marks are those of one Work: on its changes, and on its deletion.
-type marks struct{ held, removal *karmada.Mark }
-
 // Status reads the control plane alone. Unless an object is named, it leaves out the copies that
 // Holdfast has nothing to do with.
 func Status(ctx context.Context, client *karmada.Client, s Selection, progress Progress) (Report, error) {
@@ -195,9 +192,7 @@ func heldWorks(ctx context.Context, client *karmada.Client) (map[karmada.Ref]map
 			if held[binding] == nil {
 				held[binding] = map[string]marks{}
 			}
-			held[binding][karmada.ClusterOf(work.Namespace)] = marks{
-				karmada.ParseMark(work.Annotations[karmada.AnnotationHeld]), karmada.ParseMark(work.Annotations[karmada.AnnotationRemovalHeld]),
-			}
+			held[binding][karmada.ClusterOf(work.Namespace)] = marksOf(work.Annotations)
 		}
 		return nil
 	})
