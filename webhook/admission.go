@@ -58,7 +58,7 @@ func (s *server) admitWork(ctx context.Context, request tree.Value) (response, e
 	case operation == "DELETE":
 		return handle(ctx, admission.HandlerFunc(s.admitDeletion), request)
 	}
-	work, err := admit.Write(ctx, s.hooks, stored, incoming)
+	work, err := admit.Write(ctx, s.cluster, stored, incoming)
 	if err != nil {
 		return response{}, err
 	}
@@ -74,7 +74,8 @@ func (s *server) admitDeletion(ctx context.Context, request admission.Request) a
 	if request.Name == "" || !pause.CanHold(work) {
 		return admission.Allowed("")
 	}
-	switch mark, err := s.cluster.Deletion(ctx, work, request.DryRun != nil && *request.DryRun); {
+	deletion := pause.Deletion{Work: work, User: request.UserInfo.Username, DryRun: request.DryRun != nil && *request.DryRun}
+	switch mark, err := s.cluster.Deletion(ctx, deletion); {
 	case err != nil:
 		return admission.Errored(http.StatusUnprocessableEntity, err)
 	case mark != nil:

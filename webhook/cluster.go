@@ -5,24 +5,21 @@ import (
 
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/interpreter"
-	"holdfast.dev/holdfast/interpreter/tree"
+	"holdfast.dev/holdfast/webhook/internal/admit"
 	"holdfast.dev/holdfast/webhook/internal/events"
 	"holdfast.dev/holdfast/webhook/internal/pause"
 )
 
 // A cluster is all that the handlers ask of Karmada.
 type cluster interface {
+	admit.Pauses
 	// Deletion returns the mark of the pause that keeps a Work from being deleted, or nil.
-	Deletion(ctx context.Context, work tree.Value, dryRun bool) (*karmada.Mark, error)
+	Deletion(context.Context, pause.Deletion) (*karmada.Mark, error)
 	// Raise records an Event on a manifest's template. It never blocks.
 	Raise(manifest interpreter.Object, event events.Event)
 }
 
 // standalone is the cluster of a server that has no kubeconfig.
-type standalone struct{ hooks interpreter.PausedHook }
-
-func (s standalone) Deletion(ctx context.Context, work tree.Value, _ bool) (*karmada.Mark, error) {
-	return pause.DeletionByManifest(ctx, s.hooks, work)
-}
+type standalone struct{ pause.Standalone }
 
 func (standalone) Raise(interpreter.Object, events.Event) {}

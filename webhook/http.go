@@ -12,11 +12,10 @@ import (
 	"strconv"
 	"time"
 
-	"holdfast.dev/holdfast/webhook/internal/intake"
-
 	"holdfast.dev/holdfast/internal/karmada"
-
 	"holdfast.dev/holdfast/interpreter/tree"
+	"holdfast.dev/holdfast/webhook/internal/intake"
+	"holdfast.dev/holdfast/webhook/internal/register"
 )
 
 // answerTimeout ends before the 10 s that callers wait, so that they get the cause and no timeout.
@@ -77,6 +76,8 @@ func (s *server) routes() *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.Handle("POST /interpret", s.handler(s.interpreterProtocol()))
 	mux.Handle("POST /admit", s.handler(s.admissionProtocol()))
+	// The first release knows no Pause, and would release their Works. Here it answers 404, and they wait.
+	mux.Handle("POST "+register.PausesRoute, s.handler(s.admissionProtocol()))
 	return mux
 }
 

@@ -22,6 +22,7 @@ import (
 	"holdfast.dev/holdfast/webhook/internal/control"
 	"holdfast.dev/holdfast/webhook/internal/intake"
 	"holdfast.dev/holdfast/webhook/internal/metrics"
+	"holdfast.dev/holdfast/webhook/internal/pause"
 	"holdfast.dev/holdfast/webhook/internal/scripts"
 	"holdfast.dev/holdfast/webhook/internal/tasks"
 )
@@ -51,7 +52,7 @@ func newServer(options Options) (*server, error) {
 		CheckKinds: s.checkKinds, Metrics: s.metrics, Tasks: &s.tasks,
 	})
 	s.hooks = s.measured(slices.Concat(interpreter.Chain{s.builtin().Hook()}, withOwnMemory(options.Hooks), interpreter.Chain{s.scripts.Hook()}))
-	s.cluster = standalone{s.hooks}
+	s.cluster = standalone{pause.Standalone{Hooks: s.hooks}}
 	return s, nil
 }
 

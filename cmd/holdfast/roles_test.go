@@ -74,7 +74,7 @@ func TestRoles(t *testing.T) {
 		}
 		return c.Delete(t.Context(), p.Ref())
 	}
-	status := karmada.Right{Ref: karmada.Ref{Resource: karmada.Pauses, Namespace: "shop"}, Verbs: []string{"update"}}
+	status := karmada.Right{Ref: karmada.Ref{Resource: karmada.Pauses, Namespace: "shop"}, Verbs: []string{"patch"}}
 	status.Resource.Resource += "/status"
 
 	for _, role := range []string{"edit", "admin"} {

@@ -11,7 +11,7 @@ rules:
   - {apiGroups: [work.karmada.io], resources: [works], verbs: [get, list, watch, patch]}
   - {apiGroups: [work.karmada.io], resources: [resourcebindings, clusterresourcebindings], verbs: [get, list, watch, patch]}
   - {apiGroups: [holdfast.dev], resources: [pauses, clusterpauses], verbs: [get, list, watch, delete]}
-  - {apiGroups: [holdfast.dev], resources: [pauses/status, clusterpauses/status], verbs: [update]}
+  - {apiGroups: [holdfast.dev], resources: [pauses/status, clusterpauses/status], verbs: [patch]}
   # RBAC cannot limit create to a name.
   - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [create]}
   - apiGroups: [apiextensions.k8s.io]

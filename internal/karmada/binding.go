@@ -80,6 +80,14 @@ func (t Template) GroupVersionKind() schema.GroupVersionKind {
 	return schema.FromAPIVersionAndKind(t.APIVersion, t.Kind)
 }
 
+// Binding names the template's binding.
+func (t Template) Binding() Ref {
+	if t.Namespace == "" {
+		return Ref{Resource: ClusterBindings, Name: BindingName(t.Kind, t.Name)}
+	}
+	return Ref{Bindings, t.Namespace, BindingName(t.Kind, t.Name)}
+}
+
 // Unversioned returns what stays the same when a template is changed or made anew.
 func (t Template) Unversioned() Template {
 	t.UID, t.ResourceVersion = "", ""

@@ -133,6 +133,19 @@ func (c *Client) Patch(ctx context.Context, ref Ref, patch tree.Value) (tree.Val
 	return stored, err
 }
 
+// PatchStatus merges status into that of the object with a UID.
+func PatchStatus[T any](ctx context.Context, c *Client, ref Ref, uid types.UID, status T) error {
+	body, err := json.Marshal(struct {
+		Metadata metav1.ObjectMeta `json:"metadata"`
+		Status   T                 `json:"status"`
+	}{metav1.ObjectMeta{UID: uid}, status})
+	if err != nil {
+		return fmt.Errorf("patch %s: %w", ref, err)
+	}
+	request := c.request(http.MethodPatch, ref).SubResource("status").SetHeader("Content-Type", string(types.MergePatchType))
+	return do[struct{}](ctx, request.Body(body), "patch the status of", ref, nil)
+}
+
 // JSONPatch applies an RFC 6902 patch.
 func (c *Client) JSONPatch(ctx context.Context, ref Ref, patch []byte) error {
 	request := c.request(http.MethodPatch, ref).SetHeader("Content-Type", string(types.JSONPatchType))

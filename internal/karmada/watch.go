@@ -80,6 +80,24 @@ func OnChange(informer cache.SharedIndexInformer, changed func()) error {
 	return err
 }
 
+// Observe has an informer of *T call changed after each event. Before is nil for a new object, and
+// now for a deleted one.
+func Observe[T any](informer cache.SharedIndexInformer, changed func(before, now *T)) error {
+	typed := func(object any) *T {
+		if missed, ok := object.(cache.DeletedFinalStateUnknown); ok {
+			object = missed.Obj
+		}
+		t, _ := object.(*T)
+		return t
+	}
+	_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc:    func(now any) { changed(nil, typed(now)) },
+		UpdateFunc: func(before, now any) { changed(typed(before), typed(now)) },
+		DeleteFunc: func(before any) { changed(typed(before), nil) },
+	})
+	return err
+}
+
 // Watch calls changed after each event on the queried objects, until ctx ends.
 func (c *Client) Watch(ctx context.Context, q Query, changed func()) error {
 	informer, err := c.MetadataInformer(q)

@@ -8,36 +8,33 @@ import (
 
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
-	"holdfast.dev/holdfast/webhook/internal/pause"
 	"holdfast.dev/holdfast/webhook/internal/works"
 )
 
+// Pauses decide whether a Work is held.
+type Pauses interface {
+	// Write returns the Work to store when incoming is written over stored. A held one is stamped.
+	Write(ctx context.Context, stored, incoming tree.Value) (work tree.Value, held bool, err error)
+}
+
 // Write returns the Work to store when incoming is written over stored, which is absent for a new
 // Work. Admitting the result again changes nothing.
-func Write(ctx context.Context, hooks interpreter.PausedHook, stored, incoming tree.Value) (tree.Value, error) {
+func Write(ctx context.Context, pauses Pauses, stored, incoming tree.Value) (tree.Value, error) {
 	if incoming.Kind() != tree.Map {
 		return tree.Value{}, errors.New("the request has no Work")
 	}
 	if works.IsTerminating(incoming) {
 		return incoming, nil
 	}
-	work, err := write(ctx, hooks, stored, incoming)
+	work, held, err := pauses.Write(ctx, stored, incoming)
+	if err == nil && !held {
+		work, err = stamp(stored, work)
+	}
 	if err != nil && stored.Exists() && stored.Get("spec").Equal(incoming.Get("spec")) {
 		// Nothing can reach the member, and a label or finalizer must not wait for a mistake's repair.
 		return incoming, nil
 	}
 	return work, err
-}
-
-func write(ctx context.Context, hooks interpreter.PausedHook, stored, incoming tree.Value) (tree.Value, error) {
-	manifest, paused, err := pause.Of(ctx, hooks, incoming)
-	if err != nil {
-		return tree.Value{}, err
-	}
-	if paused.Paused {
-		return pause.Hold(ctx, stored, incoming, manifest, paused)
-	}
-	return stamp(stored, pause.Release(incoming))
 }
 
 func stamp(stored, incoming tree.Value) (tree.Value, error) {

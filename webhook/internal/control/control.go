@@ -6,7 +6,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
+	"holdfast.dev/holdfast/internal/crds"
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
@@ -59,8 +60,10 @@ type Plane struct {
 	// installation is the UID of the ConfigMap whose existence allows writes.
 	installation types.UID
 	isLeader     atomic.Bool
-	// triggerRegistration and triggerSweep do nothing in a replica that does not lead.
-	triggerRegistration, triggerSweep func()
+	// The triggers do nothing in a replica that does not lead.
+	triggerRegistration, triggerSweep, triggerPauses func()
+	// registering keeps a registration that was worked out earlier from being written later.
+	registering sync.Mutex
 }
 
 // Connect prepares all that answers depend on. It gives up when ctx ends. What it starts runs until
@@ -69,8 +72,8 @@ func Connect(ctx, alive context.Context, options Options) (*Plane, error) {
 	p := &Plane{Options: options}
 	config := rest.CopyConfig(p.Config)
 	if config.QPS == 0 {
-		// A deletion takes two reads, and this keeps up with Karmada's own default of 40 requests a second.
-		config.QPS, config.Burst = 200, 400
+		// A pause of a whole cluster takes three requests for each of its Works.
+		config.QPS, config.Burst = 400, 800
 	}
 	var err error
 	if p.client, err = karmada.NewClient(config); err != nil {
@@ -80,6 +83,7 @@ func Connect(ctx, alive context.Context, options Options) (*Plane, error) {
 	p.Tasks.Go(func() { p.events.Run(alive) })
 	p.triggerRegistration = p.Tasks.Start(ctx, tasks.Task{Name: "register", Do: p.asLeader(p.register)})
 	p.triggerSweep = p.Tasks.Start(ctx, tasks.Task{Name: "stamp Works", Do: p.asLeader(p.sweep)})
+	p.triggerPauses = p.Tasks.Start(ctx, tasks.Task{Name: "put the Pauses in force", Do: p.asLeader(p.enforcePauses)})
 
 	return p, inOrder(
 		// Nothing is written before it is clear that this is Karmada, and that the rights suffice.
@@ -87,6 +91,7 @@ func Connect(ctx, alive context.Context, options Options) (*Plane, error) {
 		func() error { return p.client.CheckRights(ctx, p.rights()) },
 		// The default scripts are delivered before the scripts are loaded.
 		func() error { return p.install(ctx) },
+		func() error { return crds.Install(ctx, p.client) },
 		func() error { return p.watchCerts(ctx, alive) },
 		// An answer without the scripts would overwrite what they keep.
 		func() error { return p.watchScripts(ctx, alive) },
@@ -120,6 +125,8 @@ func (p *Plane) Register(ctx context.Context) error {
 				followScripts()
 				p.triggerRegistration()
 				p.triggerSweep()
+				p.triggerPauses()
+				p.pauses.Resync()
 			})
 		},
 	)
@@ -142,25 +149,6 @@ func (p *Plane) watchScripts(ctx, alive context.Context) error {
 	return awaitSync(ctx, "script ConfigMaps", synced)
 }
 
-func (p *Plane) watchWorks(ctx, alive context.Context) (err error) {
-	if p.index, err = works.NewIndex(p.client); err != nil {
-		return err
-	}
-	p.pauses, err = pause.NewReconciler(pause.Options{
-		Client: p.client, Index: p.index, Hooks: p.Hooks, Events: p.events, Log: p.Log, IsLeader: p.isLeader.Load,
-	})
-	if err != nil {
-		return err
-	}
-	p.Metrics.Gauge("held_works", "Works that a pause holds.", func() float64 { return float64(len(p.index.Marked())) })
-	p.Metrics.Gauge("waiting_works", "Held Works for which a change waits.", func() float64 {
-		return float64(len(slices.DeleteFunc(p.index.Marked(), func(w *works.Work) bool { return w.Removal == nil && !w.Held.Waiting })))
-	})
-	p.Tasks.Go(func() { p.index.Run(alive) })
-	p.Tasks.Go(func() { p.pauses.Run(alive) })
-	return awaitSync(ctx, "Works", p.index.Synced)
-}
-
 func awaitSync(ctx context.Context, what string, synced cache.InformerSynced) error {
 	const timeout = 2 * time.Minute
 	ctx, cancel := context.WithTimeout(ctx, timeout)
@@ -171,9 +159,14 @@ func awaitSync(ctx context.Context, what string, synced cache.InformerSynced) er
 	return nil
 }
 
+// Write returns the Work to store when incoming is written over stored, and whether it is held.
+func (p *Plane) Write(ctx context.Context, stored, incoming tree.Value) (tree.Value, bool, error) {
+	return p.pauses.Write(ctx, stored, incoming)
+}
+
 // Deletion returns the mark of the pause that keeps a Work from being deleted, or nil.
-func (p *Plane) Deletion(ctx context.Context, work tree.Value, dryRun bool) (*karmada.Mark, error) {
-	return p.pauses.Deletion(ctx, work, dryRun)
+func (p *Plane) Deletion(ctx context.Context, d pause.Deletion) (*karmada.Mark, error) {
+	return p.pauses.Deletion(ctx, d)
 }
 
 // Raise records an Event on a manifest's template, if the request with that manifest came from Karmada.

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"holdfast.dev/holdfast/internal/crds"
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/lua"
 	"holdfast.dev/holdfast/webhook/internal/scripts"
@@ -25,8 +26,8 @@ func (p *Plane) rights() []karmada.Right {
 	}
 	rights := []karmada.Right{
 		right(karmada.Ref{Resource: karmada.Works}, "get list watch patch"),
-		right(karmada.Ref{Resource: karmada.Bindings}, "get list patch"),
-		right(karmada.Ref{Resource: karmada.ClusterBindings}, "get list patch"),
+		right(karmada.Ref{Resource: karmada.Bindings}, "get list watch patch"),
+		right(karmada.Ref{Resource: karmada.ClusterBindings}, "get list watch patch"),
 		right(karmada.Ref{Resource: karmada.Events}, "create"),
 		right(karmada.Ref{Resource: karmada.ConfigMaps, Namespace: p.Namespace}, "get list watch create update"),
 		right(karmada.Ref{Resource: karmada.Leases, Namespace: p.Namespace, Name: karmada.Name}, "get create update"),
@@ -37,7 +38,7 @@ func (p *Plane) rights() []karmada.Right {
 	if p.Certs == nil {
 		rights = append(rights, right(karmada.Ref{Resource: karmada.Secrets, Namespace: p.Namespace, Name: karmada.CASecret}, "get list watch create update"))
 	}
-	return rights
+	return append(rights, crds.Rights()...)
 }
 
 func (p *Plane) installationRef() karmada.Ref {

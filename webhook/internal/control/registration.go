@@ -13,17 +13,22 @@ import (
 	"holdfast.dev/holdfast/webhook/internal/tasks"
 )
 
-func (p *Plane) register(ctx context.Context) error {
+func (p *Plane) register(ctx context.Context) error { return p.applyRegistration(ctx, true) }
+
+// applyRegistration writes the registration. A sweep reads every Work, which a new Pause has no need of.
+func (p *Plane) applyRegistration(ctx context.Context, sweep bool) error {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	if installed, err := p.isInstalled(ctx); !installed {
 		return err
 	}
+	p.registering.Lock()
+	defer p.registering.Unlock()
 	changed, err := p.registration().Apply(ctx, p.client)
 	if changed && err == nil {
 		p.Log.Info("registered with Karmada", "url", p.URL)
 	}
-	if changed {
+	if changed && sweep {
 		p.triggerSweep() // Works may have been written while the registration was wrong.
 	}
 	return err
@@ -33,7 +38,7 @@ func (p *Plane) registration() register.Registration {
 	retain, paused := p.Scripts.Kinds()
 	return register.Registration{
 		URL: p.URL, Bundle: p.Certs.Bundle(), Namespace: p.Namespace,
-		RetainKinds: slices.Concat(retain, p.RetainKinds), PausedKinds: slices.Concat(paused, p.PausedKinds),
+		RetainKinds: slices.Concat(retain, p.RetainKinds), PausedKinds: slices.Concat(paused, p.PausedKinds), Pauses: p.pauses.Active(),
 	}
 }
 

@@ -46,7 +46,7 @@ func (p *Plane) sweep(ctx context.Context) error {
 
 // admitted reports whether admission would leave a stored Work as it is.
 func (p *Plane) admitted(ctx context.Context, work tree.Value) bool {
-	result, err := admit.Write(ctx, p.Hooks, work, work)
+	result, err := admit.Write(ctx, p.pauses, work, work)
 	return err != nil || result.Equal(work)
 }
 

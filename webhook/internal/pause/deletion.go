@@ -1,174 +1,131 @@
 package pause
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
+	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	utilnet "k8s.io/apimachinery/pkg/util/net"
 
 	"holdfast.dev/holdfast/internal/karmada"
-	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
 	"holdfast.dev/holdfast/webhook/internal/works"
 )
 
-var (
-	// errUnknownWork means that no such Work is stored, so the request is not the API server's.
-	errUnknownWork = errors.New("no such Work is stored")
-	// errNoAccess means that Karmada cannot be read, as against a slow answer or a hook that failed.
-	errNoAccess = errors.New("cannot tell whether the object is paused")
+// A Deletion is a request to delete a Work.
+type Deletion struct {
+	Work   tree.Value
+	User   string
+	DryRun bool
+}
 
-	errBusy = errors.New("too many deletions of Works that are not known yet; try again")
-)
+// errUnknownWork means that no such Work is stored, so the request is not the API server's.
+var errUnknownWork = errors.New("no such Work is stored")
 
 // Deletion returns the mark of the pause that keeps a Work from being deleted, or nil.
 //
 // If Karmada cannot be read, a Work that shows no sign of Holdfast goes ahead, as it would if the
 // server were down.
-func (r *Reconciler) Deletion(ctx context.Context, work tree.Value, dryRun bool) (*karmada.Mark, error) {
-	switch mark, err := r.deletionByTemplate(ctx, work, dryRun); {
+func (r *Reconciler) Deletion(ctx context.Context, d Deletion) (*karmada.Mark, error) {
+	switch mark, err := r.deletionByTemplate(ctx, d); {
 	case errors.Is(err, errUnknownWork):
-		return DeletionByManifest(ctx, r.hooks, work)
-	case errors.Is(err, errNoAccess) && !r.failsClosed(ctx, work):
-		r.log.Warn("a deletion goes ahead unchecked", "error", err)
+		return Standalone{r.Hooks}.Deletion(ctx, d)
+	case errors.Is(err, errNoAccess) && !r.failsClosed(ctx, d):
+		r.Log.Warn("a deletion goes ahead unchecked", "error", err)
 		return nil, nil
 	default:
 		return mark, err
 	}
 }
 
-// DeletionByManifest decides from the request alone, for a server that has no Karmada to ask.
-func DeletionByManifest(ctx context.Context, hooks interpreter.PausedHook, work tree.Value) (*karmada.Mark, error) {
-	manifest, pause, err := Of(ctx, hooks, work)
-	if !pause.Paused {
-		return nil, err
-	}
-	return markFor(manifest.String(), pause), nil
+// failsClosed reports whether a Work is one of those that wait while the server is down.
+func (r *Reconciler) failsClosed(ctx context.Context, d Deletion) bool {
+	mark, err := Standalone{r.Hooks}.Deletion(ctx, d)
+	manifest := manifestOf(d.Work)
+	_, isStamped := manifest.Annotation(interpreter.AnnotationBase)
+	return err != nil || mark != nil || isStamped || interpreter.OptsIn(manifest) ||
+		d.Work.Get(removalPath...).Exists() || d.Work.Get(neededPath...).Exists() ||
+		len(r.resources.covering(bindingOf(d.Work), clusterOf(d.Work))) > 0
 }
 
-// failsClosed reports whether a Work is one of those that wait while the server is down.
-func (r *Reconciler) failsClosed(ctx context.Context, work tree.Value) bool {
-	manifest, pause, err := Of(ctx, r.hooks, work)
-	_, isStamped := manifest.Annotation(interpreter.AnnotationBase)
-	return err != nil || pause.Paused || isStamped || interpreter.OptsIn(manifest) ||
-		work.Get("metadata", "annotations", karmada.AnnotationRemovalHeld).Exists()
+// manifestOf returns the zero Object for a Work without a manifest.
+func manifestOf(work tree.Value) interpreter.Object {
+	manifest, _ := interpreter.NewObject(work.Get(works.ManifestsPath...).Get("0"))
+	return manifest
 }
 
 // deletionByTemplate asks the live template, not the Work. While a deletion is refused Karmada writes
 // no Work of that binding, so none would show the resume; and Karmada may delete a Work before it has
 // written the pause to it.
-func (r *Reconciler) deletionByTemplate(ctx context.Context, work tree.Value, dryRun bool) (*karmada.Mark, error) {
-	w, err := r.stored(ctx, work.Get("metadata"))
-	if err != nil || w.Binding.Name == "" {
+func (r *Reconciler) deletionByTemplate(ctx context.Context, d Deletion) (*karmada.Mark, error) {
+	w, err := r.stored(ctx, d.Work)
+	manifest := manifestOf(d.Work)
+	if err != nil || w.Binding.Name == "" || r.isFarFromPauses(w, manifest) {
 		return nil, err
 	}
-	madeFrom := work.Get("spec", "workload", "manifests", "0", "metadata", "annotations", karmadakeys.TemplateUID).Text()
 	s, err := r.source(ctx, w.Binding)
-	if s == nil || madeFrom != "" && madeFrom != s.template.Get("metadata", "uid").Text() {
+	if s == nil || karmada.TemplateOf(manifest).UID != "" && !s.isMadeFrom(manifest) || isByHand(d, w, s.binding) {
 		return nil, err
+	}
+	// A pause that the mark names is in force, even if this replica has not seen it.
+	for _, version := range r.resources.unseen(w.Held) {
+		if p, err := r.resources.read(ctx, version); err != nil || p != nil && p.IsActive(time.Now()) {
+			return nil, cmp.Or(err, fmt.Errorf("%s has only just been paused; try again", s.template))
+		}
 	}
 	mark, err := r.removalMark(ctx, w, s)
-	if mark != nil && !dryRun {
-		r.queue.Add(job{binding: w.Binding, refused: true})
+	if mark != nil && !d.DryRun {
+		r.insist(w.Binding)
 	}
 	return mark, err
 }
 
 // stored finds the Work that a request is about. Its UID cannot be guessed, so a request from
 // anyone but the API server learns nothing, and causes at most a rate-limited look-up.
-func (r *Reconciler) stored(ctx context.Context, metadata tree.Value) (*works.Work, error) {
-	ref := karmada.Ref{Resource: karmada.Works, Namespace: metadata.Get("namespace").Text(), Name: metadata.Get("name").Text()}
-	uid := types.UID(metadata.Get("uid").Text())
-	if w := r.index.Get(ref.Namespace, ref.Name); w != nil && w.UID == uid {
-		return w, nil
-	}
-	if !r.unknownWorks.Allow() {
-		return nil, errBusy
-	}
-	if ref.Name == "" {
+func (r *Reconciler) stored(ctx context.Context, work tree.Value) (*works.Work, error) {
+	// The request has the newest marks, which the index may not.
+	var stated metav1.ObjectMeta
+	if err := json.Unmarshal(work.Get("metadata").Without("managedFields").AppendJSON(nil), &stated); err != nil || stated.Name == "" {
 		return nil, errUnknownWork
 	}
-	work, err := karmada.Find[metav1.PartialObjectMetadata](ctx, r.client, ref)
+	if w := r.indexed(work); w != nil {
+		if w.ResourceVersion != stated.ResourceVersion && works.New(&stated).Binding == w.Binding {
+			return works.New(&stated), nil
+		}
+		return w, nil
+	}
+	if !r.lookUps.Allow() {
+		return nil, errBusy
+	}
+	found, err := karmada.Find[metav1.PartialObjectMetadata](ctx, r.Client, works.New(&stated).Ref())
 	if err != nil {
 		return nil, asNoAccess(err)
 	}
-	if work == nil || work.UID != uid {
+	if found == nil || found.UID != stated.UID {
 		return nil, errUnknownWork
 	}
-	return works.New(&work.ObjectMeta), nil
+	return works.New(&found.ObjectMeta), nil
 }
 
-// A source is where Works come from.
-type source struct {
-	binding  *karmada.Binding
-	template interpreter.Object
+// isFarFromPauses reports whether the caches alone show that no pause bears on a Work's deletion.
+func (r *Reconciler) isFarFromPauses(w *works.Work, manifest interpreter.Object) bool {
+	t := r.templates.get(karmada.TemplateOf(manifest))
+	return t != nil && t.signs == "" && !w.IsMarked() && !w.Needed && !r.HooksMayPause(manifest.GroupVersionKind()) &&
+		len(r.resources.covering(w.Binding, "")) == 0 && len(r.parentsNear(w.Binding, w.Cluster())) == 0
 }
 
-// source returns nil if the binding or its template is going or gone. Holding its Works then would
-// block the deletion for ever.
-func (r *Reconciler) source(ctx context.Context, ref karmada.Ref) (*source, error) {
-	binding, err := karmada.Find[karmada.Binding](ctx, r.client, ref)
-	if binding == nil || binding.DeletionTimestamp != nil {
-		return nil, asNoAccess(err)
-	}
-	template, err := r.client.LiveTemplate(ctx, binding.Spec.Resource)
-	if template == nil {
-		return nil, asNoAccess(err)
-	}
-	return &source{binding, *template}, nil
-}
+// pinSettles is long enough for Karmada's cache to show a pin. Until then it goes on trying to delete the Work.
+const pinSettles = 10 * time.Second
 
-func (r *Reconciler) removalMark(ctx context.Context, w *works.Work, s *source) (*karmada.Mark, error) {
-	mark, err := r.templateMark(ctx, s)
-	if mark == nil && err == nil {
-		mark, err = r.parentMark(ctx, w, s)
-	}
-	if (mark != nil || err != nil) && r.clusterIsLeaving(ctx, w) {
-		return nil, nil
-	}
-	return mark, err
-}
-
-func (r *Reconciler) templateMark(ctx context.Context, s *source) (*karmada.Mark, error) {
-	pause, err := r.hooks.Paused(ctx, s.template)
-	if !pause.Paused {
-		return nil, err
-	}
-	return markFor(s.template.String(), pause), nil
-}
-
-// markFor returns the mark of a removal that an object's pause holds.
-func markFor(object string, pause interpreter.Pause) *karmada.Mark {
-	mark := &karmada.Mark{Version: 1, Reason: object + " is paused", Until: pause.Until, Waiting: true}
-	if pause.Reason != "" {
-		mark.Reason += fmt.Sprintf(" (%.512s)", pause.Reason)
-	}
-	return mark
-}
-
-// clusterIsLeaving reports false if it cannot tell. Karmada deletes the cluster's namespace in the
-// end, and the Works in it as a collection.
-func (r *Reconciler) clusterIsLeaving(ctx context.Context, w *works.Work) bool {
-	for _, ref := range []karmada.Ref{
-		{Resource: karmada.Namespaces, Name: w.Namespace},
-		{Resource: karmada.Clusters, Name: w.Cluster()},
-	} {
-		if object, _ := karmada.Find[metav1.PartialObjectMetadata](ctx, r.client, ref); object != nil && object.DeletionTimestamp != nil {
-			return true
-		}
-	}
-	return false
-}
-
-// asNoAccess wraps errNoAccess around an error that another try will not cure.
-func asNoAccess(err error) error {
-	if apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) || apierrors.IsServiceUnavailable(err) || utilnet.IsConnectionRefused(err) {
-		return fmt.Errorf("%w: %w", errNoAccess, err)
-	}
-	return err
+// isByHand reports whether Karmada wants to keep the Work, so that someone else must be deleting it.
+// That is how karmadactl unregister begins, and it stops at the first refusal.
+func isByHand(d Deletion, w *works.Work, b *karmada.Binding) bool {
+	isKept := b.Targets(w.Cluster()) || slices.Contains(b.Pinned(), w.Cluster())
+	return isKept && !strings.Contains(d.User, "karmada-controller-manager") && (w.Removal == nil || time.Since(w.Removal.Since) > pinSettles)
 }

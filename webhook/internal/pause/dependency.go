@@ -1,29 +1,44 @@
 package pause
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
-	"strings"
-
-	"k8s.io/apimachinery/pkg/types"
 
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/internal/karmadakeys"
-	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
 	"holdfast.dev/holdfast/webhook/internal/works"
 )
 
-// parentMark returns a mark if a paused object in the same cluster still needs w's object.
+// isNear reports whether anything that this replica has seen could pause a Work.
+func (r *Reconciler) isNear(w *works.Work) bool {
+	return w.IsMarked() || r.templates.isSuspect(w.Binding) || len(r.resources.covering(w.Binding, w.Cluster())) > 0
+}
+
+// parentsNear returns the Works in a cluster that may be paused, and may need a binding's object.
+func (r *Reconciler) parentsNear(binding karmada.Ref, cluster string) []*works.Work {
+	return slices.DeleteFunc(r.Index.PossibleParents(binding.Namespace, cluster), func(parent *works.Work) bool {
+		return parent.Binding == binding || !r.isNear(parent)
+	})
+}
+
+// A need is a held parent's need for a dependency.
+type need struct {
+	parent *works.Work
+	mark   *karmada.Mark
+	// isCertain is set if the parent refers to the object as Kubernetes' own kinds do.
+	isCertain bool
+}
+
+// needIn returns nil unless a paused object in a cluster needs the source's object.
 //
 // The binding cannot tell: a parent leaves its requiredBy as soon as the parent's template stops
 // naming the dependency. So the parents are found by what their stored manifests mention.
-func (r *Reconciler) parentMark(ctx context.Context, w *works.Work, s *source) (*karmada.Mark, error) {
+func (r *Reconciler) needIn(ctx context.Context, s *source, cluster string) (*need, error) {
 	onlyDependency := s.binding.Spec.Placement == nil
-	for _, parent := range r.index.PossibleParents(w) {
-		if parent.UID == w.UID {
-			continue
-		}
+	for _, parent := range r.parentsNear(s.binding.Ref(), cluster) {
 		mentions, err := r.mentionsOf(ctx, parent)
 		if err != nil {
 			return nil, asNoAccess(err)
@@ -38,44 +53,23 @@ func (r *Reconciler) parentMark(ctx context.Context, w *works.Work, s *source) (
 		if from == nil || !onlyDependency && !propagatesDependencies(from.binding) {
 			continue
 		}
-		mark, err := r.templateMark(ctx, from)
-		if err != nil {
-			return nil, err
+		if from.ownErr != nil {
+			return nil, from.ownErr
 		}
-		if mark == nil && parent.Held != nil { // An override paused it, or the resume is on its way.
-			mark = &karmada.Mark{Version: 1, Reason: from.template.String() + " is held", Until: parent.Held.Until, Waiting: true}
+		c := r.causeIn(from, cluster)
+		mark := c.removalMark(from.template.String())
+		if !c.isPaused() {
+			if !parent.IsMarked() {
+				continue
+			}
+			// An override paused it, the resume is on its way, or it waits for its replacement.
+			mark.Reason, mark.Until = from.template.String()+" is held", cmp.Or(parent.Held, parent.Removal).Until
 		}
-		if mark != nil {
-			mark.Reason += " and still needs it"
-			return mark, nil
-		}
+		mark.Reason += " and still needs it"
+		mark.Frozen = s.binding.Spec.Replicas > 0 // A pin names no replicas, and would scale a workload to zero.
+		return &need{parent, mark, mentions.names(s.binding.Spec.Resource, false) && propagatesDependencies(from.binding)}, nil
 	}
 	return nil, nil
-}
-
-// pin tells Karmada that a dependency's kept Works are still wanted. It would otherwise go on trying
-// to delete them, and meanwhile deliver no change of an object that is not paused itself.
-func (r *Reconciler) pin(ctx context.Context, s *source, kept []*works.Work, pause interpreter.Pause) error {
-	pinned := s.binding.Pinned()
-	var clusters []string
-	for _, w := range kept {
-		// A pin would scale a workload to zero, since it names no replicas.
-		if slices.Contains(pinned, w.Cluster()) || !pause.Paused && s.binding.Spec.Replicas == 0 {
-			clusters = append(clusters, w.Cluster())
-		}
-	}
-	if slices.Sort(clusters); slices.Equal(clusters, pinned) {
-		return nil
-	}
-	preserve := false
-	if len(clusters) > 0 && s.binding.Spec.Placement == nil {
-		work, err := karmada.Get[karmada.Work](ctx, r.client, kept[0].Ref())
-		if err != nil {
-			return err
-		}
-		preserve = work.Spec.PreserveResourcesOnDeletion != nil && *work.Spec.PreserveResourcesOnDeletion
-	}
-	return r.client.Keep(ctx, s.binding, karmada.Kept{Pinned: clusters}, preserve)
 }
 
 // propagatesDependencies is also true if the policy said so earlier, as Karmada leaves the annotation.
@@ -83,55 +77,68 @@ func propagatesDependencies(b *karmada.Binding) bool {
 	return b.Spec.PropagateDeps || b.Annotations[karmadakeys.Dependencies] != ""
 }
 
-// mentions maps the names in a manifest to the words around them, in lower case.
-type mentions map[string]string
-
-type mentionsKey struct {
-	work       types.UID
-	generation int64
-}
-
-func (r *Reconciler) mentionsOf(ctx context.Context, w *works.Work) (mentions, error) {
-	if w.Held != nil && w.Held.New {
-		return nil, nil // It runs nowhere, so it needs nothing.
+// queueDependencies has the bindings reconciled whose objects a source's held Works need.
+func (r *Reconciler) queueDependencies(ctx context.Context, s *source, all []*works.Work) error {
+	if !propagatesDependencies(s.binding) {
+		return nil
 	}
-	cached, _ := r.mentions.Get(mentionsKey{w.UID, w.Generation})
-	if m, ok := cached.(mentions); ok {
-		return m, nil
-	}
-	work, err := karmada.Find[karmada.Work](ctx, r.client, w.Ref())
-	if work == nil {
-		return nil, err
-	}
-	m := mentions{}
-	for _, manifest := range work.Spec.Workload.Manifests {
-		m.collect(manifest.Without("metadata").Without("kind"), "", "")
-	}
-	r.mentions.Add(mentionsKey{work.UID, work.Generation}, m)
-	return m, nil
-}
-
-func (m mentions) collect(v tree.Value, outer, field string) {
-	const longestName = 253
-	if text := v.Text(); text != "" && len(text) <= longestName {
-		if words := strings.ToLower(outer + " " + field + " "); !strings.Contains(m[text], words) {
-			m[text] += words
+	var listed []karmada.Template
+	_ = json.Unmarshal([]byte(s.binding.Annotations[karmadakeys.Dependencies]), &listed) // It only adds to the mentions.
+	for _, w := range all {
+		if !w.IsMarked() || !w.IsDispatched() {
+			continue
+		}
+		mentions, err := r.mentionsOf(ctx, w)
+		if err != nil {
+			return err
+		}
+		bindings := mentions.bindings(s.binding.Namespace)
+		for _, dependency := range listed {
+			bindings = append(bindings, dependency.Binding())
+		}
+		for _, binding := range bindings {
+			existing := r.Index.Of(binding)
+			if len(existing) > 0 && !slices.ContainsFunc(existing, func(d *works.Work) bool { return d.IsBeside(w) && d.Needed }) {
+				r.insist(binding)
+			}
 		}
 	}
-	for _, item := range v.Items() {
-		m.collect(item, outer, field)
-	}
-	for name, value := range v.Fields() {
-		if !slices.Contains([]string{"labels", "matchLabels", "selector"}, name) {
-			m.collect(value, field+" "+v.Get("kind").Text(), name)
-		}
-	}
+	return nil
 }
 
-// names reports whether the manifest refers to t. References have the kind in a field's name
-// (configMapRef.name, secretName) or beside it. A custom resource may do without, so any mention
-// counts for an object that is in the cluster for no other reason than that something needs it.
-func (m mentions) names(t karmada.Template, anyMention bool) bool {
-	words, found := m[t.Name]
-	return found && (anyMention || strings.Contains(words, strings.ToLower(t.Kind)))
+// markNeeded has the deletion of a dependency's Works wait while the server is down, where a held parent
+// needs them. It returns the clusters that such a parent has moved to, and that the dependency is not in.
+func (r *Reconciler) markNeeded(ctx context.Context, s *source, all []*works.Work) (missing []string, err error) {
+	if len(all) == 0 || all[0].CanHaveDependencies() && s.binding.Spec.Placement != nil && len(s.binding.Parents()) == 0 &&
+		!slices.ContainsFunc(all, func(w *works.Work) bool { return w.Needed }) {
+		return nil, nil
+	}
+	seen := map[string]bool{}
+	for _, w := range all {
+		seen[w.Cluster()] = true
+		n, err := r.needIn(ctx, s, w.Cluster())
+		if err != nil {
+			return nil, err
+		}
+		if (n != nil) != w.Needed {
+			value := tree.NewNull()
+			if n != nil {
+				value = tree.NewString("true")
+			}
+			if err := r.patch(ctx, w, tree.Value{}.With(value, neededPath...)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for _, moved := range r.Index.Moved() {
+		if cluster := moved.Cluster(); !seen[cluster] && moved.Binding.Namespace == s.binding.Namespace && !s.binding.IsPlacedIn(cluster) {
+			seen[cluster] = true
+			if n, err := r.needIn(ctx, s, cluster); err != nil {
+				return nil, err
+			} else if n != nil && n.isCertain && n.parent.Held != nil && n.parent.Held.Moved != "" {
+				missing = append(missing, cluster)
+			}
+		}
+	}
+	return missing, nil
 }

@@ -6,148 +6,177 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"holdfast.dev/holdfast/internal/karmada"
-	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
 	"holdfast.dev/holdfast/webhook/internal/events"
 	"holdfast.dev/holdfast/webhook/internal/works"
 )
 
-// reconcile brings a binding's marks up to date, and when its pause has ended, changes the binding
-// so that Karmada syncs it again.
-func (r *Reconciler) reconcile(ctx context.Context, ref karmada.Ref) error {
-	all := r.index.Of(ref)
-	if len(all) == 0 {
-		return nil
+// recheck is how often a binding is reconciled whose pause can end without any event.
+const recheck = 30 * time.Second
+
+// reconcile brings a binding and the marks on its Works up to date. When a pause has ended, it changes
+// the binding so that Karmada syncs it again. It returns when to come back, or 0.
+func (r *Reconciler) reconcile(ctx context.Context, ref karmada.Ref) (time.Duration, error) {
+	all := r.Index.Of(ref)
+	if len(all) == 0 && !r.bindings.isKept(ref) {
+		return 0, nil
 	}
 	s, err := r.source(ctx, ref)
 	if s == nil {
-		return err
+		return 0, err
 	}
-	pause, err := r.hooks.Paused(ctx, s.template)
+	if s.ownErr != nil {
+		return 0, s.ownErr
+	}
+	missing, err := r.markNeeded(ctx, s, all)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	var kept []*works.Work
+	removals, err := r.keepRemoved(ctx, s, all, missing)
+	if err != nil {
+		return 0, err
+	}
+	if err := r.queueDependencies(ctx, s, all); err != nil {
+		return 0, err
+	}
 	for _, w := range all {
-		mark, err := r.markRemoval(ctx, w, s)
-		if err != nil {
-			return err
-		}
-		if mark != nil {
-			kept = append(kept, w)
-			r.raise(s, w, "RemovalHeld", fmt.Sprintf("Cluster %s left the placement, but keeps its copy: %s", w.Cluster(), mark.Reason))
-		} else if w.Held != nil && w.Held.Waiting {
-			r.raise(s, w, "ChangeHeld", fmt.Sprintf("A change for cluster %s waits for the end of the pause", w.Cluster()))
-		}
+		r.report(s, w, removals[w])
 	}
-	if err := r.pin(ctx, s, kept, pause); err != nil {
-		return err
+	woken, err := r.wakeIfBehind(ctx, s, all, removals)
+	if err != nil {
+		return 0, err
 	}
+	if !woken {
+		err = r.refreshMarks(ctx, s, all)
+	}
+	return r.nextLook(s, all, woken), err
+}
+
+// report raises an Event for what waits in a Work.
+func (r *Reconciler) report(s *source, w *works.Work, removal *karmada.Mark) {
+	event := events.Event{About: s.binding.Spec.Resource, Occasion: fmt.Sprint(w.UID, w.Generation)}
 	switch {
-	case pause.Paused && kept != nil:
-		return r.once(s, all, func() error { return r.copyAllowedChanges(ctx, s, all, pause) })
-	case pause.Paused:
-		return nil
-	// Karmada no longer watches the template of a dependency that only a pin keeps.
-	case s.binding.Pinned() != nil || slices.ContainsFunc(all, func(w *works.Work) bool { return w.Held != nil }):
-		return r.once(s, all, func() error { return r.client.Wake(ctx, s.binding) })
+	case removal != nil && removal.Failover:
+		event.Warning, event.Reason = true, "FailoverHeld"
+		event.Message, event.Occasion = fmt.Sprintf("The failover from cluster %s waits: %s", w.Cluster(), removal.Reason), fmt.Sprint(w.UID, removal.Since)
+	case removal != nil:
+		event.Reason = "RemovalHeld"
+		event.Message, event.Occasion = fmt.Sprintf("Cluster %s left the placement, but keeps its copy: %s", w.Cluster(), removal.Reason), fmt.Sprint(w.UID, removal.Since)
+	case w.Held != nil && w.Held.Problem != "":
+		event.Warning, event.Reason = true, "MoveHeld"
+		event.Message = fmt.Sprintf("Cluster %s needs a copy, and gets none until the resume: %s", w.Cluster(), w.Held.Problem)
+	case w.Held != nil && w.Held.Waiting && w.Removal == nil:
+		event.Reason, event.Message = "ChangeHeld", fmt.Sprintf("A change for cluster %s waits for the end of the pause", w.Cluster())
 	default:
-		return nil
+		return
 	}
+	r.Events.Raise(event)
 }
 
-func (r *Reconciler) raise(s *source, w *works.Work, reason, message string) {
-	r.events.Raise(events.Event{
-		About: s.binding.Spec.Resource, Reason: reason, Message: message, Occasion: fmt.Sprint(w.UID, w.Generation),
-	})
-}
-
-// once calls act, unless it has done so for the same state of the template and the Works.
-func (r *Reconciler) once(s *source, all []*works.Work, act func() error) error {
-	var generations int64
-	var round time.Time
+// wakeIfBehind has Karmada write the Works again if admission would now decide otherwise about any.
+// It does so once for each state, since an override may hold a Work that nothing else does.
+func (r *Reconciler) wakeIfBehind(ctx context.Context, s *source, all []*works.Work, removals map[*works.Work]*karmada.Mark) (woken bool, err error) {
+	// Karmada no longer watches the template of a dependency that only a pin keeps.
+	isBehind := len(s.binding.Pinned()) > 0 && !s.own.Paused && s.binding.Spec.Placement == nil
+	state := fmt.Sprint(s.template.Get("metadata", "resourceVersion").Text(), s.binding.Spec.PreserveResourcesOnDeletion)
 	for _, w := range all {
-		generations += w.Generation
-		switch now := time.Now(); {
+		c, mayMove := r.causeIn(s, w.Cluster()), false
+		if w.Held != nil && w.Held.New {
+			if mayMove, err = r.isNeededIn(ctx, s, w.Cluster()); err != nil {
+				return false, err
+			}
+			mayMove = mayMove || c.allowsMoves()
+		}
+		switch {
+		case removals[w] != nil && removals[w].Frozen, !s.binding.IsPlacedIn(w.Cluster()) && removals[w] == nil:
 		case w.Held == nil:
-		case now.After(w.Held.Until) && now.Sub(w.Held.Until) < time.Minute: // The replica that was asked may have a slow clock.
-			round = now.Truncate(time.Second)
-		case w.Held.ByHook && round.IsZero(): // Only asking again tells whether a hook has changed its mind.
-			round = now.Truncate(30 * time.Second)
+			isBehind = isBehind || s.own.Paused // A Lazy policy hides the label from Karmada.
+		default:
+			isBehind = isBehind || !c.isPaused() || mayMove || c.allowsMoves() != w.Held.AllowMoves
 		}
+		state += fmt.Sprint(w.Cluster(), w.Generation, w.Held.Encode(), w.Removal != nil, c.versions(), mayMove, round(w.Held))
 	}
-	state := fmt.Sprint(s.template.Get("metadata", "resourceVersion").Text(), s.binding.Spec.PreserveResourcesOnDeletion, generations, round)
-	if last, _ := r.done.Get(s.binding.UID); last == state {
-		return nil
+	if last, _ := r.done.Get(s.binding.UID); !isBehind || last == hashOf(state) {
+		return false, nil
 	}
-	if err := act(); err != nil {
-		return err
+	if err := r.Client.Wake(ctx, s.binding); err != nil {
+		return false, err
 	}
-	r.done.Add(s.binding.UID, state)
-	return nil
+	r.done.Add(s.binding.UID, hashOf(state))
+	return true, nil
 }
 
-// markRemoval records on a Work whether its deletion is being refused, so that the refusal can be
-// seen, and is followed up after a restart.
-func (r *Reconciler) markRemoval(ctx context.Context, w *works.Work, s *source) (mark *karmada.Mark, err error) {
-	if !s.binding.Targets(w.Cluster()) {
-		if mark, err = r.removalMark(ctx, w, s); err != nil {
-			return nil, err
-		}
+func hashOf(state string) uint64 { return xxhash.Sum64String(state) }
+
+// round changes with time for a mark that only asking again can end.
+func round(mark *karmada.Mark) int64 {
+	switch now := time.Now(); {
+	case mark == nil:
+		return 0
+	case hasJustEnded(mark):
+		return now.Unix()
+	case mark.ByHook:
+		return now.Truncate(recheck).Unix()
+	default:
+		return 0
 	}
-	if mark.Encode() == w.Removal.Encode() {
-		return mark, nil
-	}
-	markPath := []string{"metadata", "annotations", karmada.AnnotationRemovalHeld}
-	patch := tree.Value{}.With(tree.NewString(mark.Encode()), markPath...).With(tree.NewString("true"), "metadata", "labels", karmada.LabelHeld)
-	if mark == nil {
-		patch = tree.Value{}.With(tree.NewNull(), markPath...) // Admission knows whether the label stays.
-		// Karmada's own retries may have backed off to 1000 s by now.
-		if err := r.client.Wake(ctx, s.binding); err != nil {
-			return nil, err
-		}
-	}
-	_, err = r.client.Patch(ctx, w.Ref(), patch)
-	if apierrors.IsNotFound(err) {
-		return nil, nil
-	}
-	return mark, err
 }
 
-// copyAllowedChanges copies the pause label, a new opt-in and preserveResourcesOnDeletion to held
-// Works. Karmada cannot, while a refused deletion blocks their binding.
-func (r *Reconciler) copyAllowedChanges(ctx context.Context, s *source, all []*works.Work, pause interpreter.Pause) error {
+// hasJustEnded allows for a slow clock in the replica that admission asks.
+func hasJustEnded(mark *karmada.Mark) bool {
+	since := time.Since(mark.Until)
+	return since >= 0 && since < time.Minute
+}
+
+// refreshMarks sends through admission the Works whose marks name a pause that has ended or changed.
+// Karmada writes no Work that would stay as it is.
+func (r *Reconciler) refreshMarks(ctx context.Context, s *source, all []*works.Work) error {
 	for _, w := range all {
-		work, err := karmada.Find[karmada.Work](ctx, r.client, w.Ref())
-		if err != nil {
-			return err
-		}
-		if work == nil || work.DeletionTimestamp != nil {
-			continue
-		}
-		stored, err := work.Manifest()
-		if err != nil {
-			return err
-		}
-		held, _, err := interpreter.Hold(stored, s.template, pause)
-		if err != nil {
-			return err
-		}
-		var patch tree.Value
-		if !held.Get().Equal(stored.Get()) {
-			patch = patch.With(tree.NewList(held.Get()), "spec", "workload", "manifests")
-		}
-		if preserved := work.Spec.PreserveResourcesOnDeletion; s.binding.Spec.PreserveResourcesOnDeletion && (preserved == nil || !*preserved) {
-			patch = patch.With(tree.NewBool(true), "spec", "preserveResourcesOnDeletion")
-		}
-		if patch.Exists() {
-			if _, err := r.client.Patch(ctx, w.Ref(), patch.With(tree.NewString(work.ResourceVersion), "metadata", "resourceVersion")); err != nil {
+		if r.namesOldPause(s, w) {
+			if err := r.patch(ctx, w, tree.NewMap(nil)); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+func (r *Reconciler) namesOldPause(s *source, w *works.Work) bool {
+	versions := r.causeIn(s, w.Cluster()).versions()
+	return w.Held != nil && slices.ContainsFunc(w.Held.Pauses, func(v karmada.PauseVersion) bool { return !slices.Contains(versions, v) })
+}
+
+// nextLook returns when a binding must be reconciled again although nothing happens, or 0.
+func (r *Reconciler) nextLook(s *source, all []*works.Work, woken bool) (wait time.Duration) {
+	within := func(d time.Duration) {
+		if d > 0 && (wait == 0 || d < wait) {
+			wait = d
+		}
+	}
+	for _, w := range all {
+		if w.IsMarked() && (!r.templates.isWatched(s.template.GroupVersionKind()) || w.Held != nil && w.Held.ByHook ||
+			w.Removal != nil && r.HooksMayPause(s.template.GroupVersionKind())) {
+			within(recheck)
+		}
+		if w.Held != nil && hasJustEnded(w.Held) && woken {
+			within(time.Second)
+		}
+		if r.namesOldPause(s, w) {
+			within(3 * time.Second)
+		}
+	}
+	return wait
+}
+
+// patch changes a Work, if it is still as the index has it. One that is gone is no error.
+func (r *Reconciler) patch(ctx context.Context, w *works.Work, patch tree.Value) error {
+	_, err := r.Client.Patch(ctx, w.Ref(), patch.With(tree.NewString(w.ResourceVersion), "metadata", "resourceVersion"))
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
 }

@@ -5,17 +5,23 @@ package pause
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/lru"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/webhook/internal/events"
-	"holdfast.dev/holdfast/webhook/internal/tasks"
 	"holdfast.dev/holdfast/webhook/internal/works"
 )
 
@@ -24,113 +30,144 @@ type Options struct {
 	Client *karmada.Client
 	Index  *works.Index
 	Hooks  interpreter.PausedHook
-	Events *events.Recorder
-	Log    *slog.Logger
+	// HooksMayPause reports whether a hook can pause objects of a kind that have none of Holdfast's keys.
+	HooksMayPause func(schema.GroupVersionKind) bool
+	Events        *events.Recorder
+	Log           *slog.Logger
 	// IsLeader reports whether this replica does the routine work.
 	IsLeader func() bool
+	// PausesChanged is called when a Pause begins, changes or ends. It must not block.
+	PausesChanged func()
 }
 
-// A Reconciler follows the bindings that have held Works.
+// A Reconciler decides admission for Works, and follows the bindings that have held ones. One worker
+// at a time reconciles a binding, when a watch or a timer gives it a reason.
 type Reconciler struct {
-	client   *karmada.Client
-	index    *works.Index
-	hooks    interpreter.PausedHook
-	events   *events.Recorder
-	log      *slog.Logger
-	isLeader func() bool
+	Options
+	started   time.Time
+	resources *resources
+	templates *templates
+	bindings  *bindings
 
-	queue workqueue.TypedRateLimitingInterface[job]
-	// unknownWorks limits the look-ups that requests about Works outside the index can cause.
-	unknownWorks *rate.Limiter
-	// mentions caches what manifests mention, and done the state for which each binding was last acted on.
+	queue priorityqueue.PriorityQueue[karmada.Ref]
+	// lookUps limits the requests to Karmada that a caller who knows no UID can cause.
+	lookUps *rate.Limiter
+	// mentions caches what manifests mention, and done the state for which each binding was last woken.
 	mentions, done *lru.Cache
+
+	mutex sync.Mutex
+	// duties are the bindings that this replica reconciles even if it does not lead.
+	duties map[karmada.Ref]bool
+	// ends has a timer for each marked Work whose pause ends by itself.
+	ends map[types.UID]*time.Timer
 }
 
-// A job is to reconcile one binding.
-type job struct {
-	binding karmada.Ref
-	// refused is set when this replica has refused a deletion, which no other replica knows.
-	refused bool
-	// due is set for the end of a pause. Every replica keeps that timer, as a new leader would come too late.
-	due int64
-}
-
-// NewReconciler returns a Reconciler that decides deletions at once, and reconciles once Run is called.
-func NewReconciler(o Options) (*Reconciler, error) {
-	r := &Reconciler{
-		client: o.Client, index: o.Index, hooks: o.Hooks, events: o.Events, isLeader: o.IsLeader, log: o.Log,
-		queue:        workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[job](100*time.Millisecond, 30*time.Second)),
-		unknownWorks: rate.NewLimiter(5, 20), mentions: lru.New(2048), done: lru.New(1 << 15),
+// NewReconciler returns a Reconciler that is ready once Run has been called and Synced reports true.
+func NewReconciler(o Options) (r *Reconciler, err error) {
+	r = &Reconciler{
+		Options: o, started: time.Now(), lookUps: rate.NewLimiter(5, 20), mentions: lru.New(1 << 13), done: lru.New(1 << 15),
+		duties: map[karmada.Ref]bool{}, ends: map[types.UID]*time.Timer{},
+		queue: priorityqueue.New("", func(o *priorityqueue.Opts[karmada.Ref]) {
+			o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[karmada.Ref](50*time.Millisecond, 30*time.Second)
+		}),
+	}
+	r.templates = &templates{
+		client: o.Client, log: o.Log, changed: r.templateChanged,
+		kinds: map[schema.GroupVersionKind]*watchedKind{}, suffixes: map[string]bool{}, suspects: map[karmada.Ref]bool{},
+	}
+	if r.resources, err = newResources(o.Client, r.pauseChanged); err != nil {
+		return nil, err
+	}
+	if r.bindings, err = newBindings(o.Client, r.bindingChanged); err != nil {
+		return nil, err
 	}
 	return r, o.Index.OnChange(r.workChanged)
 }
 
-func (r *Reconciler) workChanged(before, now *works.Work) {
-	if now != nil && now.IsMarked() &&
-		(before == nil || before.Held.Encode() != now.Held.Encode() || before.Removal.Encode() != now.Removal.Encode()) {
-		r.queue.Add(job{binding: now.Binding})
-		for _, mark := range []*karmada.Mark{now.Held, now.Removal} {
-			if mark != nil && !mark.Until.IsZero() {
-				r.queue.AddAfter(job{binding: now.Binding, due: mark.Until.Unix()}, time.Until(mark.Until))
-			}
-		}
-	}
-	if before == nil || !before.IsMarked() || !before.CanHaveDependencies() || now != nil && now.IsMarked() {
-		return
-	}
-	// A parent is free again, so its dependencies may be too.
-	for _, w := range r.index.Marked() {
-		if w.Removal != nil && w.IsBeside(before) {
-			r.queue.Add(job{binding: w.Binding})
-		}
-	}
+func (r *Reconciler) informers() []cache.SharedIndexInformer {
+	return append([]cache.SharedIndexInformer{r.bindings.namespaced, r.bindings.clusterWide}, r.resources.informers...)
 }
 
-// Run reconciles until ctx ends.
+// Synced reports whether the Works, the bindings and the pauses have been listed.
+func (r *Reconciler) Synced() bool {
+	return r.Index.Synced() && !slices.ContainsFunc(r.informers(), func(i cache.SharedIndexInformer) bool { return !i.HasSynced() })
+}
+
+// Run watches and reconciles until ctx ends.
 func (r *Reconciler) Run(ctx context.Context) {
-	var workers sync.WaitGroup
-	for range 4 {
-		workers.Go(func() {
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer r.queue.ShutDown()
+	for _, informer := range r.informers() {
+		running.Go(func() { informer.RunWithContext(ctx) })
+	}
+	// Without the pauses, every held Work would seem to have been resumed.
+	if !cache.WaitForCacheSync(ctx.Done(), r.Synced) {
+		return
+	}
+	for range 8 {
+		running.Go(func() {
 			for r.next(ctx) {
 			}
 		})
 	}
-	r.poll(ctx)
-	r.queue.ShutDown()
-	workers.Wait()
-}
-
-// poll looks at the marked bindings in turn. Under a Lazy policy, removing the label wakes nothing,
-// and no watch of bounded size covers templates of every kind.
-func (r *Reconciler) poll(ctx context.Context) {
-	const betweenRounds, perBinding = 3 * time.Second, 100 * time.Millisecond
-	for tasks.Sleep(ctx, betweenRounds) {
-		seen := map[karmada.Ref]bool{}
-		for _, w := range r.index.Marked() {
-			if !seen[w.Binding] && r.isLeader() && tasks.Sleep(ctx, perBinding) {
-				seen[w.Binding] = true
-				r.queue.Add(job{binding: w.Binding})
-			}
-		}
-	}
+	<-ctx.Done()
 }
 
 func (r *Reconciler) next(ctx context.Context) bool {
-	j, closed := r.queue.Get()
+	binding, closed := r.queue.Get()
 	if closed {
 		return false
 	}
-	defer r.queue.Done(j)
-	if !j.refused && j.due == 0 && !r.isLeader() {
-		return true
-	}
+	defer r.queue.Done(binding)
 	attempt, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	if err := r.reconcile(attempt, j.binding); err != nil && ctx.Err() == nil {
-		r.log.Warn("cannot follow a pause", "binding", j.binding.String(), "error", err)
-		r.queue.AddRateLimited(j)
-	} else {
-		r.queue.Forget(j)
+
+	r.mutex.Lock()
+	isDuty := r.duties[binding]
+	delete(r.duties, binding)
+	r.mutex.Unlock()
+
+	var wait time.Duration
+	err := r.watchKindOf(attempt, ctx, binding)
+	if isDuty || r.IsLeader() && r.isOfInterest(binding) {
+		wait, err = r.reconcile(attempt, binding)
 	}
+	switch {
+	case err != nil && ctx.Err() == nil:
+		if !apierrors.IsConflict(err) {
+			r.Log.Warn("cannot follow a pause", "binding", binding.String(), "error", err)
+		}
+		r.mutex.Lock()
+		if isDuty {
+			r.duties[binding] = true
+		}
+		r.mutex.Unlock()
+		r.queue.AddRateLimited(binding)
+		return true
+	case wait > 0:
+		r.queue.AddWithOpts(priorityqueue.AddOpts{After: wait, Priority: new(routine)}, binding)
+	}
+	r.queue.Forget(binding)
 	return true
+}
+
+// watchKindOf begins to watch the kind of a binding's template, until alive ends.
+func (r *Reconciler) watchKindOf(ctx, alive context.Context, ref karmada.Ref) error {
+	if r.templates.knowsKindOf(ref) {
+		return nil
+	}
+	binding, err := karmada.Find[karmada.Binding](ctx, r.Client, ref)
+	if binding == nil {
+		return err
+	}
+	if err := r.templates.watch(alive, binding.Spec.Resource); !meta.IsNoMatchError(err) {
+		return err
+	}
+	return nil
+}
+
+func (r *Reconciler) isOfInterest(binding karmada.Ref) bool {
+	return r.bindings.isKept(binding) || r.templates.isSuspect(binding) ||
+		slices.ContainsFunc(r.Index.Of(binding), func(w *works.Work) bool { return w.IsMarked() || w.Needed })
 }

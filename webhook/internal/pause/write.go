@@ -3,6 +3,7 @@ package pause
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/internal/karmadakeys"
@@ -12,86 +13,136 @@ import (
 )
 
 var (
-	suspendPath   = []string{"spec", "suspendDispatching"}
-	preservePath  = []string{"spec", "preserveResourcesOnDeletion"}
-	heldLabelPath = []string{"metadata", "labels", karmada.LabelHeld}
-	heldPath      = []string{"metadata", "annotations", karmada.AnnotationHeld}
+	suspendPath      = []string{"spec", "suspendDispatching"}
+	preservePath     = []string{"spec", "preserveResourcesOnDeletion"}
+	heldLabelPath    = []string{"metadata", "labels", karmada.LabelHeld}
+	heldPath         = []string{"metadata", "annotations", karmada.AnnotationHeld}
+	removalPath      = []string{"metadata", "annotations", karmada.AnnotationRemovalHeld}
+	neededPath       = []string{"metadata", "annotations", karmada.AnnotationNeeded}
+	heldTemplatePath = []string{"metadata", "annotations", karmada.AnnotationHeldTemplate}
 )
 
-// Of returns a Work's manifest, and what the hooks say of it. A Work that cannot be held is never paused.
-func Of(ctx context.Context, hooks interpreter.PausedHook, work tree.Value) (interpreter.Object, interpreter.Pause, error) {
-	manifests, err := works.Manifests(work)
-	if len(manifests) == 0 {
-		return interpreter.Object{}, interpreter.Pause{}, err
+// A write is an update or the creation of a Work that can be held.
+type write struct {
+	// stored is absent for a creation.
+	stored, incoming tree.Value
+	manifest         interpreter.Object
+	cause            cause
+}
+
+// newWrite returns nil for a Work that cannot be held.
+func newWrite(stored, incoming tree.Value) (*write, error) {
+	manifests, err := works.Manifests(incoming)
+	if len(manifests) == 0 || !CanHold(incoming) {
+		return nil, err
 	}
-	if !CanHold(work) {
-		return manifests[0], interpreter.Pause{}, nil
-	}
-	pause, err := hooks.Paused(ctx, manifests[0])
-	return manifests[0], pause, err
+	return &write{stored: stored, incoming: incoming, manifest: manifests[0]}, nil
 }
 
 // CanHold reports whether a pause can apply to a Work: it has a binding and is not terminating.
-func CanHold(work tree.Value) bool {
-	annotations := work.Get("metadata", "annotations")
-	return !works.IsTerminating(work) &&
-		(annotations.Get(karmadakeys.BindingName).Exists() || annotations.Get(karmadakeys.ClusterBindingName).Exists())
+func CanHold(work tree.Value) bool { return !works.IsTerminating(work) && bindingOf(work).Name != "" }
+
+func bindingOf(work tree.Value) karmada.Ref {
+	annotations := map[string]string{}
+	for _, key := range []string{karmadakeys.BindingNamespace, karmadakeys.BindingName, karmadakeys.ClusterBindingName} {
+		annotations[key] = work.Get("metadata", "annotations", key).Text()
+	}
+	return karmada.BindingOf(annotations)
 }
 
-// Hold returns the Work to store when incoming, whose manifest is paused, is written over stored.
-func Hold(ctx context.Context, stored, incoming tree.Value, manifest interpreter.Object, pause interpreter.Pause) (tree.Value, error) {
-	kept := stored.Get(works.ManifestsPath...).Items()
+func clusterOf(work tree.Value) string {
+	return karmada.ClusterOf(work.Get("metadata", "namespace").Text())
+}
+
+func markAt(work tree.Value, path []string) *karmada.Mark {
+	return karmada.ParseMark(work.Get(path...).Text())
+}
+
+// isFrozen reports whether the Work waits for its removal, and must get no change meanwhile.
+func (w *write) isFrozen() bool {
+	removal := markAt(w.incoming, removalPath)
+	return removal != nil && removal.Frozen && w.stored.Exists()
+}
+
+// isNew reports whether the Work has never been dispatched.
+func (w *write) isNew() bool {
+	if !w.stored.Exists() {
+		return true
+	}
+	mark := markAt(w.stored, heldPath)
+	return mark != nil && (mark.New || mark.Version == 0 && w.stored.Get(suspendPath...).IsTrue())
+}
+
+// hold returns the Work to store, without its mark: the stored one, with whatever in the incoming one only protects.
+func (w *write) hold(ctx context.Context) (tree.Value, *karmada.Mark, error) {
+	kept := w.stored.Get(works.ManifestsPath...).Items()
 	if len(kept) == 0 {
-		kept = incoming.Get(works.ManifestsPath...).Items()
+		kept = w.incoming.Get(works.ManifestsPath...).Items()
 	}
 	first, err := interpreter.NewObject(kept[0])
 	if err != nil {
-		return tree.Value{}, fmt.Errorf("the stored manifest: %w", err)
+		return tree.Value{}, nil, fmt.Errorf("the stored manifest: %w", err)
 	}
-	held, waiting, err := interpreter.Hold(first, manifest, pause)
+	held, waiting, err := interpreter.Hold(first, w.manifest, w.cause.own)
 	if err != nil {
-		return tree.Value{}, err
+		return tree.Value{}, nil, err
 	}
 	kept[0] = held.Get()
-	work := works.WithManifests(incoming, kept)
-
-	isNew := neverDispatched(stored)
-	if isNew || stored.Get(suspendPath...).IsTrue() {
+	work, isNew := works.WithManifests(w.incoming, kept), w.isNew()
+	if isNew || w.stored.Get(suspendPath...).IsTrue() {
 		work = work.With(tree.NewBool(true), suspendPath...)
 	}
 	switch {
-	case isNew && incoming.Get(preservePath...).IsTrue():
+	case isNew && w.incoming.Get(preservePath...).IsTrue():
 		// Deleting such a Work would write its manifest over a member's own object, or never end.
 		work = work.Without(preservePath...)
-	case !isNew && stored.Get(preservePath...).IsTrue():
+	case !isNew && w.stored.Get(preservePath...).IsTrue():
 		work = work.With(tree.NewBool(true), preservePath...)
 	}
-
-	labelled, _ := interpreter.Builtin{}.Paused(ctx, manifest)
-	mark := karmada.Mark{New: isNew, Until: pause.Until, ByHook: !labelled.Paused}
-	mark.Reason, _ = held.Annotation(interpreter.AnnotationPauseReason)
-	mark.Waiting = waiting || isNew || !work.Without(works.ManifestsPath...).Equal(incoming.Without(works.ManifestsPath...))
-	// A manifest that needs no change is Holdfast's own output, and says nothing new about what waits.
-	// One that only gets its text is that of an earlier release.
-	earlier := karmada.ParseMark(incoming.Get(heldPath...).Text())
-	if earlier != nil && interpreter.WithoutBaseText(held).Get().Equal(interpreter.WithoutBaseText(manifest).Get()) {
-		mark.Waiting, mark.ByHook, mark.Until = mark.Waiting || earlier.Waiting, earlier.ByHook, earlier.Until
-	}
-	return work.With(tree.NewString("true"), heldLabelPath...).With(tree.NewString(mark.Encode()), heldPath...), nil
+	waiting = waiting || isNew || !work.Without(works.ManifestsPath...).Equal(w.incoming.Without(works.ManifestsPath...))
+	return work, w.mark(ctx, held, waiting), nil
 }
 
-// Release takes the mark off a Work that is not paused. The label stays while its removal is held.
-func Release(work tree.Value) tree.Value {
-	if !work.Get("metadata", "annotations", karmada.AnnotationRemovalHeld).Exists() {
+func (w *write) mark(ctx context.Context, held interpreter.Object, waiting bool) *karmada.Mark {
+	labelled, _ := interpreter.Builtin{}.Paused(ctx, w.manifest)
+	reason, _ := held.Annotation(interpreter.AnnotationPauseReason)
+	mark := &karmada.Mark{
+		Reason: w.cause.reasons(reason), Until: w.cause.own.Until, Waiting: waiting, New: w.isNew(),
+		ByHook: w.cause.own.Paused && !labelled.Paused, Pauses: w.cause.versions(), AllowMoves: w.cause.allowsMoves(),
+	}
+	earlier := markAt(w.incoming, heldPath)
+	if earlier == nil {
+		return mark
+	}
+	mark.Moved = earlier.Moved
+	// A manifest that needs no change is Holdfast's own output. Its pause label is then no cause, and it
+	// says nothing new about what waits. One that only gets its text is that of an earlier release.
+	if interpreter.WithoutBaseText(held).Get().Equal(interpreter.WithoutBaseText(w.manifest).Get()) {
+		mark.Waiting, mark.ByHook, mark.Until, mark.Problem = waiting || earlier.Waiting, earlier.ByHook, earlier.Until, earlier.Problem
+		mark.AllowMoves = earlier.AllowMoves && w.cause.resourcesAllowMoves()
+	} else if mark.ByHook {
+		mark.Until = steadyEnd(earlier.Until, mark.Until)
+	}
+	return mark
+}
+
+// steadyEnd keeps the end that a mark has until it has come. A hook may answer "one more minute" each
+// time that it is asked, and every new mark would have it asked again.
+func steadyEnd(earlier, now time.Time) time.Time {
+	if time.Now().Before(earlier) && now.After(earlier) {
+		return earlier
+	}
+	return now
+}
+
+func withMark(work tree.Value, mark *karmada.Mark) tree.Value {
+	return work.With(tree.NewString("true"), heldLabelPath...).With(tree.NewString(mark.Encode()), heldPath...)
+}
+
+// release takes the mark off a Work that is not paused. The label stays while its removal is held.
+func release(work tree.Value) tree.Value {
+	if !work.Get(removalPath...).Exists() {
 		work = work.Without(heldLabelPath...)
 	}
-	return work.Without(heldPath...)
-}
-
-func neverDispatched(stored tree.Value) bool {
-	if !stored.Exists() {
-		return true
-	}
-	mark := karmada.ParseMark(stored.Get(heldPath...).Text())
-	return mark != nil && (mark.New || mark.Version == 0 && stored.Get(suspendPath...).IsTrue())
+	return work.Without(heldPath...).Without(heldTemplatePath...)
 }

@@ -4,20 +4,15 @@ package register
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"holdfast.dev/holdfast/internal/karmadakeys"
-	"holdfast.dev/holdfast/lua"
-
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"holdfast.dev/holdfast/internal/karmada"
-	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/lua"
 )
 
 // timeoutSeconds is how long Karmada's workers wait for an answer.
@@ -33,6 +28,8 @@ type Registration struct {
 	RetainKinds []schema.GroupVersionKind
 	// PausedKinds may be paused by a hook without any mark on the object. The zero kind means all.
 	PausedKinds []schema.GroupVersionKind
+	// Pauses are those that are active.
+	Pauses []*karmada.Pause
 }
 
 func (r Registration) client(route string) admissionv1.WebhookClientConfig {
@@ -58,13 +55,17 @@ func (r Registration) interpreterWebhooks() []karmada.InterpreterWebhook {
 	}}
 }
 
-// mutatingWebhooks splits the Works in two. Those that Holdfast has a stake in wait while it is
-// down. Of the others only deletions are checked, because a Work can be deleted before it carries
-// any sign of its template's pause, and those go ahead without an answer.
+// PausesRoute is where Works go that a Pause covers.
+const PausesRoute = "/admit/pauses"
+
+// mutatingWebhooks splits the Works in two. Those that Holdfast has a stake in wait while it is down.
+// Of the others it sees those whose template may be paused although they show no sign of it: a Work can
+// be deleted before the pause has reached it, and an override can drop the label. Those go ahead
+// without an answer.
 func (r Registration) mutatingWebhooks() []admissionv1.MutatingWebhook {
-	webhook := func(name string, failure admissionv1.FailurePolicyType, condition string, operations ...admissionv1.OperationType) admissionv1.MutatingWebhook {
+	webhook := func(name, route string, failure admissionv1.FailurePolicyType, condition string, operations ...admissionv1.OperationType) admissionv1.MutatingWebhook {
 		return admissionv1.MutatingWebhook{
-			Name: name, ClientConfig: r.client("/admit"),
+			Name: name, ClientConfig: r.client(route),
 			Rules: []admissionv1.RuleWithOperations{{Operations: operations, Rule: rule(karmada.Works)}},
 			MatchConditions: []admissionv1.MatchCondition{
 				{Name: "not-terminating", Expression: "oldObject == null || !has(oldObject.metadata.deletionTimestamp)"},
@@ -77,8 +78,10 @@ func (r Registration) mutatingWebhooks() []admissionv1.MutatingWebhook {
 	}
 	guarded := r.guarded()
 	return []admissionv1.MutatingWebhook{
-		webhook("works.holdfast.dev", admissionv1.Fail, guarded, admissionv1.Create, admissionv1.Update, admissionv1.Delete),
-		webhook("deletions.holdfast.dev", admissionv1.Ignore, fmt.Sprintf("%s && !(%s)", hasBinding("oldObject"), guarded), admissionv1.Delete),
+		webhook("works.holdfast.dev", "/admit", admissionv1.Fail, guarded, admissionv1.Create, admissionv1.Update, admissionv1.Delete),
+		webhook("deletions.holdfast.dev", "/admit", admissionv1.Ignore, fmt.Sprintf("%s && !(%s)", hasBinding("oldObject"), guarded), admissionv1.Delete),
+		webhook("pauses.holdfast.dev", PausesRoute, admissionv1.Fail, r.covered(), admissionv1.Create, admissionv1.Update, admissionv1.Delete),
+		webhook("overrides.holdfast.dev", PausesRoute, admissionv1.Ignore, hasBinding("object")+" && "+overridesMetadata("object"), admissionv1.Create, admissionv1.Update),
 	}
 }
 
@@ -99,46 +102,6 @@ func (r Registration) validatingWebhooks() []admissionv1.ValidatingWebhook {
 
 func rule(resource schema.GroupVersionResource) admissionv1.Rule {
 	return admissionv1.Rule{APIGroups: []string{resource.Group}, APIVersions: []string{resource.Version}, Resources: []string{resource.Resource}}
-}
-
-// guarded returns the CEL expression for Works that are opted in, paused, held, or of a kind that a
-// Paused hook selects. A value that is neither on nor off counts as on, so that it is refused.
-func (r Registration) guarded() string {
-	isOn := func(field, key string) string {
-		return fmt.Sprintf(`(%s && string(m.metadata.%s[%q]).trim().lowerAscii() != "false")`, has("m", field, key), field, key)
-	}
-	optedIn := []string{
-		isOn("annotations", interpreter.AnnotationRetain),
-		fmt.Sprintf("(%s && !(%s))", has("m", "annotations", interpreter.AnnotationRetainKeys), has("m", "annotations", interpreter.AnnotationRetain)),
-		has("m", "annotations", interpreter.AnnotationRetainFields, interpreter.AnnotationScript, interpreter.AnnotationBase),
-	}
-	paused := []string{isOn("labels", interpreter.LabelPaused), has("m", "annotations", interpreter.AnnotationPausedUntil)}
-	for _, kind := range sorted(r.PausedKinds) {
-		if apiVersion, name := kind.ToAPIVersionAndKind(); kind.Empty() {
-			paused = append(paused, "true")
-		} else {
-			paused = append(paused, fmt.Sprintf("(m.apiVersion == %s && m.kind == %s)", strconv.QuoteToASCII(apiVersion), strconv.QuoteToASCII(name)))
-		}
-	}
-	return fmt.Sprintf(`(oldObject != null && %s) || [object != null ? object : oldObject].exists(w, `+
-		`has(w.spec) && has(w.spec.workload) && has(w.spec.workload.manifests) && w.spec.workload.manifests.exists(m, `+
-		`has(m.metadata) && (%s || (%s && (%s)))))`,
-		has("oldObject", "annotations", karmada.AnnotationHeld, karmada.AnnotationRemovalHeld),
-		strings.Join(optedIn, " || "), hasBinding("w"), strings.Join(paused, " || "))
-}
-
-func hasBinding(work string) string {
-	return has(work, "annotations", karmadakeys.BindingName, karmadakeys.ClusterBindingName)
-}
-
-// has returns the CEL expression for an object with any of the keys among its labels or annotations.
-func has(object, field string, keys ...string) string {
-	values := object + ".metadata." + field
-	tests := make([]string, len(keys))
-	for i, key := range keys {
-		tests[i] = fmt.Sprintf("%q in %s", key, values)
-	}
-	return fmt.Sprintf("(has(%s) && %s != null && (%s))", values, values, strings.Join(tests, " || "))
 }
 
 // sorted makes the configurations the same in every replica.

@@ -76,6 +76,12 @@ func (s *Scripts) Kinds() (retain, paused []schema.GroupVersionKind) {
 	}), paused
 }
 
+// PausedKinds returns those that Paused scripts select. The zero kind stands for all.
+func (s *Scripts) PausedKinds() []schema.GroupVersionKind {
+	_, paused := s.set.Kinds()
+	return paused
+}
+
 // OnChange has changed called whenever a script is loaded or removed. It must not block.
 func (s *Scripts) OnChange(changed func()) {
 	s.mutex.Lock()

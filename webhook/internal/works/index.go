@@ -21,6 +21,8 @@ type Work struct {
 	Binding karmada.Ref
 	// Held marks a Work whose changes wait for a resume, and Removal one whose deletion does.
 	Held, Removal *karmada.Mark
+	// Needed is set while a held Work beside this one depends on it.
+	Needed bool
 
 	permanentID string
 }
@@ -30,11 +32,12 @@ func New(meta *metav1.ObjectMeta) *Work {
 	return &Work{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: meta.Namespace, Name: meta.Name, UID: meta.UID, ResourceVersion: meta.ResourceVersion,
-			Generation: meta.Generation, DeletionTimestamp: meta.DeletionTimestamp,
+			Generation: meta.Generation, CreationTimestamp: meta.CreationTimestamp, DeletionTimestamp: meta.DeletionTimestamp,
 		},
 		Binding:     karmada.BindingOf(meta.Annotations),
 		Held:        karmada.ParseMark(meta.Annotations[karmada.AnnotationHeld]),
 		Removal:     karmada.ParseMark(meta.Annotations[karmada.AnnotationRemovalHeld]),
+		Needed:      meta.Annotations[karmada.AnnotationNeeded] != "",
 		permanentID: meta.Labels[karmadakeys.WorkID],
 	}
 }
@@ -52,6 +55,9 @@ func (w *Work) IsMarked() bool {
 	return w.DeletionTimestamp == nil && (w.Held != nil || w.Removal != nil)
 }
 
+// IsDispatched reports whether the Work's cluster may have a copy.
+func (w *Work) IsDispatched() bool { return w.Held == nil || !w.Held.New }
+
 // IsBeside reports whether two Works put their objects into the same namespace of the same cluster.
 func (w *Work) IsBeside(other *Work) bool { return w.destination() == other.destination() }
 
@@ -68,6 +74,8 @@ const (
 	byBinding     = "binding"
 	byDestination = "destination"
 	byMark        = "mark"
+	byMove        = "move"
+	byWait        = "wait"
 )
 
 // An Index knows every Work. Its lists leave out those that are terminating.
@@ -94,6 +102,10 @@ func NewIndex(client *karmada.Client) (*Index, error) {
 		byBinding:     indexer(func(w *Work) (string, bool) { return w.Binding.String(), w.Binding.Name != "" }),
 		byDestination: indexer(func(w *Work) (string, bool) { return w.destination(), w.CanHaveDependencies() }),
 		byMark:        indexer(func(w *Work) (string, bool) { return "", w.IsMarked() }),
+		byMove:        indexer(func(w *Work) (string, bool) { return "", w.Held != nil && w.Held.Moved != "" }),
+		byWait: indexer(func(w *Work) (string, bool) {
+			return w.destination(), w.Needed || w.Removal != nil || !w.IsDispatched()
+		}),
 	})
 }
 
@@ -118,19 +130,7 @@ func (x *Index) Synced() bool { return x.informer.HasSynced() }
 
 // OnChange has changed called after each event. Before is nil for a new Work, and now for a deleted one.
 func (x *Index) OnChange(changed func(before, now *Work)) error {
-	asWork := func(object any) *Work {
-		if missed, ok := object.(cache.DeletedFinalStateUnknown); ok {
-			object = missed.Obj
-		}
-		w, _ := object.(*Work)
-		return w
-	}
-	_, err := x.informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc:    func(now any) { changed(nil, asWork(now)) },
-		UpdateFunc: func(before, now any) { changed(asWork(before), asWork(now)) },
-		DeleteFunc: func(before any) { changed(asWork(before), nil) },
-	})
-	return err
+	return karmada.Observe(x.informer, changed)
 }
 
 // Get returns a Work, also a terminating one, or nil.
@@ -146,11 +146,26 @@ func (x *Index) Of(binding karmada.Ref) []*Work { return x.find(byBinding, bindi
 // Marked returns the Works that a pause holds.
 func (x *Index) Marked() []*Work { return x.find(byMark, "") }
 
-// PossibleParents returns the Works beside w that can have dependencies.
-func (x *Index) PossibleParents(w *Work) []*Work { return x.find(byDestination, w.destination()) }
+// Moved returns the held Works that have followed a change of placement.
+func (x *Index) Moved() []*Work { return x.find(byMove, "") }
+
+// PossibleParents returns the Works that put objects which can have dependencies into a cluster's namespace.
+func (x *Index) PossibleParents(namespace, cluster string) []*Work {
+	return x.find(byDestination, karmadakeys.ExecutionPrefix+cluster+"/"+namespace)
+}
+
+// WaitingForParents returns the Works beside parent that may stay or wait because of it.
+func (x *Index) WaitingForParents(parent *Work) []*Work { return x.find(byWait, parent.destination()) }
+
+// All returns every Work.
+func (x *Index) All() []*Work { return live(x.informer.GetStore().List()) }
 
 func (x *Index) find(index, key string) []*Work {
 	objects, _ := x.informer.GetIndexer().ByIndex(index, key) // Fails only for an unknown index.
+	return live(objects)
+}
+
+func live(objects []any) []*Work {
 	found := make([]*Work, 0, len(objects))
 	for _, object := range objects {
 		if w, ok := object.(*Work); ok && w.DeletionTimestamp == nil {

@@ -1,0 +1,71 @@
+package pause
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/tools/cache"
+
+	"holdfast.dev/holdfast/internal/karmada"
+)
+
+// bindings watches the metadata of all bindings, to see a change of placement, and a pin that is left over.
+type bindings struct {
+	namespaced, clusterWide cache.SharedIndexInformer
+}
+
+// A binding is what is kept of one.
+type binding struct {
+	metav1.ObjectMeta
+	// isKept is set if Holdfast has changed it for a pause.
+	isKept bool
+}
+
+func (b *binding) ref() karmada.Ref { return (&karmada.Binding{ObjectMeta: b.ObjectMeta}).Ref() }
+
+func asBinding(object any) (any, error) {
+	stored, ok := object.(*metav1.PartialObjectMetadata)
+	if !ok {
+		return object, nil
+	}
+	return &binding{
+		ObjectMeta: metav1.ObjectMeta{Namespace: stored.Namespace, Name: stored.Name, ResourceVersion: stored.ResourceVersion, Generation: stored.Generation},
+		isKept:     stored.Annotations[karmada.AnnotationHeld] != "",
+	}, nil
+}
+
+func newBindings(client *karmada.Client, changed func(before, now *binding)) (*bindings, error) {
+	watch := func(resource schema.GroupVersionResource) (cache.SharedIndexInformer, error) {
+		informer, err := client.MetadataInformer(karmada.Query{Resource: resource})
+		if err != nil {
+			return nil, err
+		}
+		return informer, errors.Join(informer.SetTransform(asBinding), karmada.Observe(informer, changed))
+	}
+	namespaced, err := watch(karmada.Bindings)
+	clusterWide, otherErr := watch(karmada.ClusterBindings)
+	return &bindings{namespaced, clusterWide}, cmp.Or(err, otherErr)
+}
+
+func (x *bindings) isKept(ref karmada.Ref) bool {
+	informer := x.namespaced
+	if ref.Namespace == "" {
+		informer = x.clusterWide
+	}
+	object, _, _ := informer.GetStore().GetByKey(cache.NewObjectName(ref.Namespace, ref.Name).String())
+	b, ok := object.(*binding)
+	return ok && b.isKept
+}
+
+// kept returns the bindings that Holdfast has changed.
+func (x *bindings) kept() (refs []karmada.Ref) {
+	for _, object := range slices.Concat(x.namespaced.GetStore().List(), x.clusterWide.GetStore().List()) {
+		if b, ok := object.(*binding); ok && b.isKept {
+			refs = append(refs, b.ref())
+		}
+	}
+	return refs
+}

@@ -1,0 +1,114 @@
+package pause
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/internal/karmadakeys"
+	"holdfast.dev/holdfast/interpreter"
+)
+
+// A cause is all that pauses one object in one cluster. The zero cause pauses nothing.
+type cause struct {
+	// own is what the hooks say, the label and annotations among them.
+	own       interpreter.Pause
+	resources []*karmada.Pause
+}
+
+func (c cause) isPaused() bool { return c.own.Paused || len(c.resources) > 0 }
+
+func (c cause) resourcesAllowMoves() bool {
+	return len(c.resources) > 0 && !slices.ContainsFunc(c.resources, func(p *karmada.Pause) bool { return !p.Spec.AllowMoves })
+}
+
+func (c cause) allowsMoves() bool { return !c.own.Paused && c.resourcesAllowMoves() }
+
+func (c cause) holdsMoves() bool { return c.isPaused() && !c.allowsMoves() }
+
+func (c cause) versions() (versions []karmada.PauseVersion) {
+	for _, p := range c.resources {
+		versions = append(versions, p.Version())
+	}
+	return versions
+}
+
+// reasons joins the object's own reason and those of the resources.
+func (c cause) reasons(own string) string {
+	const longest = 512
+	all := []string{own}
+	for _, p := range c.resources {
+		if !slices.Contains(all, p.Spec.Reason) {
+			all = append(all, p.Spec.Reason)
+		}
+	}
+	text := strings.Join(slices.DeleteFunc(all, func(reason string) bool { return reason == "" }), "; ")
+	return strings.ToValidUTF8(text[:min(len(text), longest)], "")
+}
+
+// removalMark returns the mark of a removal that waits for the end of this pause.
+func (c cause) removalMark(what string) *karmada.Mark {
+	mark := &karmada.Mark{Version: 1, Reason: what + " is paused", Until: c.own.Until, Waiting: true, Frozen: true}
+	if reasons := c.reasons(c.own.Reason); reasons != "" {
+		mark.Reason += " (" + reasons + ")"
+	}
+	return mark
+}
+
+// A source is where Works come from.
+type source struct {
+	binding  *karmada.Binding
+	template interpreter.Object
+	// own is what the hooks say of the template.
+	own interpreter.Pause
+	// ownErr is set if they could not say.
+	ownErr error
+}
+
+// source returns nil if the binding or its template is going or gone. Holding its Works then would
+// block the deletion for ever.
+func (r *Reconciler) source(ctx context.Context, ref karmada.Ref) (*source, error) {
+	binding, err := karmada.Find[karmada.Binding](ctx, r.Client, ref)
+	if binding == nil || binding.DeletionTimestamp != nil {
+		return nil, asNoAccess(err)
+	}
+	template, err := r.Client.LiveTemplate(ctx, binding.Spec.Resource)
+	if template == nil {
+		return nil, asNoAccess(err)
+	}
+	s := &source{binding: binding, template: *template}
+	s.own, s.ownErr = r.Hooks.Paused(ctx, *template)
+	return s, nil
+}
+
+// causeIn returns what pauses a source in a cluster, overrides aside.
+func (r *Reconciler) causeIn(s *source, cluster string) cause {
+	return cause{s.own, r.resources.covering(s.binding.Ref(), cluster)}
+}
+
+// isMadeFrom reports whether a manifest comes from this template, and not from an earlier one of its name.
+func (s *source) isMadeFrom(manifest interpreter.Object) bool {
+	uid, _ := manifest.Annotation(karmadakeys.TemplateUID)
+	return uid == s.template.Get("metadata", "uid").Text()
+}
+
+var (
+	// errNoAccess means that Karmada cannot be read, as against a slow answer or a hook that failed.
+	errNoAccess = errors.New("cannot tell whether the object is paused")
+
+	errBusy = errors.New("too many requests about Works that are not known yet; try again")
+)
+
+// asNoAccess wraps errNoAccess around an error that another try will not cure.
+func asNoAccess(err error) error {
+	if apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) || apierrors.IsServiceUnavailable(err) || utilnet.IsConnectionRefused(err) {
+		return fmt.Errorf("%w: %w", errNoAccess, err)
+	}
+	return err
+}

@@ -1,0 +1,97 @@
+package pause
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter/tree"
+	"holdfast.dev/holdfast/webhook/internal/works"
+)
+
+// Active returns the Pauses whose Works must pass through admission.
+func (r *Reconciler) Active() []*karmada.Pause {
+	now := time.Now()
+	return slices.DeleteFunc(r.resources.all(), func(p *karmada.Pause) bool { return !p.IsActive(now) })
+}
+
+// Enforce marks the Works that Pauses cover, and says in each Pause's status how far that has come.
+// It first calls register, which has the API server send those Works through admission.
+func (r *Reconciler) Enforce(ctx context.Context, register func(context.Context) error) error {
+	pauses := r.resources.all() // One that comes later may not be registered, and has its own turn.
+	if err := register(ctx); err != nil {
+		return err
+	}
+	var group errgroup.Group
+	group.SetLimit(8)
+	for _, p := range pauses {
+		group.Go(func() error { return r.enforce(ctx, p) })
+	}
+	return group.Wait()
+}
+
+func (r *Reconciler) enforce(ctx context.Context, p *karmada.Pause) error {
+	if !p.IsActive(time.Now()) {
+		if p.Labels[karmada.LabelManagedBy] == karmada.Name { // The command has made it, so no repository has it.
+			return ignoreConflict(r.Client.DeleteVersion(ctx, p.Ref(), p.ResourceVersion))
+		}
+		return r.setStatus(ctx, p, metav1.ConditionFalse, "Ended", "The pause has ended, and can be deleted.")
+	}
+	covered := r.Index.Of(p.Binding())
+	if p.Spec.Object == nil {
+		covered = r.Index.All()
+	}
+	var group errgroup.Group
+	group.SetLimit(8)
+	for _, w := range covered {
+		if p.Covers(w.Binding, w.Cluster()) && (w.Held == nil || !slices.Contains(w.Held.Pauses, p.Version())) {
+			group.Go(func() error { return r.sendThroughAdmission(ctx, w, p) })
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return errors.Join(err, r.setStatus(ctx, p, metav1.ConditionFalse, "Pending", fmt.Sprintf("%.500s", err)))
+	}
+	return r.setStatus(ctx, p, metav1.ConditionTrue, "Held", "Changes wait.")
+}
+
+func (r *Reconciler) sendThroughAdmission(ctx context.Context, w *works.Work, p *karmada.Pause) error {
+	stored, err := r.Client.Patch(ctx, w.Ref(), tree.NewMap(nil))
+	if err != nil {
+		if apierrors.IsNotFound(err) {
+			return nil
+		}
+		return err
+	}
+	mark := markAt(stored, heldPath)
+	if mark != nil && slices.Contains(mark.Pauses, p.Version()) || works.IsTerminating(stored) ||
+		letsCanariesGo(p) && overridesOf(stored).release(manifestOf(stored)) {
+		return nil
+	}
+	return fmt.Errorf("%s in cluster %s is not held yet", manifestOf(stored), w.Cluster())
+}
+
+func (r *Reconciler) setStatus(ctx context.Context, p *karmada.Pause, status metav1.ConditionStatus, reason, message string) error {
+	updated := karmada.PauseStatus{Conditions: slices.Clone(p.Status.Conditions)}
+	if !meta.SetStatusCondition(&updated.Conditions, metav1.Condition{
+		Type: karmada.ConditionInForce, Status: status, Reason: reason, Message: message, ObservedGeneration: p.Generation,
+	}) {
+		return nil
+	}
+	return ignoreConflict(karmada.PatchStatus(ctx, r.Client, p.Ref(), p.UID, updated))
+}
+
+// ignoreConflict is for a write to a Pause that has since changed or gone, which causes another turn.
+func ignoreConflict(err error) error {
+	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,181 @@
+package pause
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/internal/karmadakeys"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
+	"holdfast.dev/holdfast/webhook/internal/works"
+)
+
+// The held version of an object is its template as it was when the pause began. Nothing stores it whole:
+// it is any held Work's manifest, with that Work's overrides undone.
+
+var replicasPath = []string{"spec", "replicas"}
+
+// isBookkeeping reports whether a label or annotation is Karmada's, kubectl's or the pause's own.
+func isBookkeeping(key string) bool {
+	return strings.Contains(key, karmadakeys.Domain) && key != karmadakeys.RetainReplicas || slices.Contains([]string{
+		karmadakeys.LastApplied, interpreter.AnnotationPausedUntil, interpreter.AnnotationPauseReason,
+		interpreter.AnnotationBase, interpreter.AnnotationBaseText,
+	}, key)
+}
+
+func keysOf(o interpreter.Object, field string, bookkeeping bool) map[string]tree.Value {
+	values := maps.Collect(o.Get("metadata", field).Fields())
+	maps.DeleteFunc(values, func(key string, _ tree.Value) bool { return isBookkeeping(key) != bookkeeping })
+	return values
+}
+
+// content returns what a user has written of a template or a manifest.
+func content(o interpreter.Object) interpreter.Object {
+	return o.Without("status").With(tree.NewMap(map[string]tree.Value{
+		"namespace": o.Get("metadata", "namespace"), "name": o.Get("metadata", "name"),
+		"labels": tree.NewMap(keysOf(o, "labels", false)), "annotations": tree.NewMap(keysOf(o, "annotations", false)),
+	}), "metadata")
+}
+
+// withContent returns a manifest with other content, and its own bookkeeping.
+func withContent(manifest, other interpreter.Object) interpreter.Object {
+	result := other.With(manifest.Get("metadata"), "metadata")
+	for _, field := range []string{"labels", "annotations"} {
+		result = result.With(other.Get("metadata", field).WithFields(keysOf(manifest, field, true)), "metadata", field)
+	}
+	return withKeyLists(result)
+}
+
+func fingerprint(v tree.Value) string { return fmt.Sprintf("%.8x", sha256.Sum256(v.AppendJSON(nil))) }
+
+// undoPatch returns the value of AnnotationHeldTemplate for a Work that is being held while it is up to
+// date. It is absent if the manifest is the template anyway, or if the patch cannot be had or kept.
+func (r *Reconciler) undoPatch(ctx context.Context, w *write) tree.Value {
+	if !overridesOf(w.incoming).exist() && !w.manifest.Get(replicasPath...).Exists() {
+		return tree.Value{}
+	}
+	template, _ := r.templateOf(ctx, w) // The pause must not wait for this. A move would say that it is missing.
+	if template == nil {
+		return tree.Value{}
+	}
+	generation, has := w.manifest.Annotation(karmadakeys.TemplateGeneration)
+	if live, _ := template.Get("metadata", "generation").Int(); has && generation != strconv.FormatInt(live, 10) {
+		return tree.Value{}
+	}
+	return undoing(w.manifest, content(*template))
+}
+
+// undoing returns the patch from a manifest's content to a template's, unless that must not be kept.
+func undoing(manifest, template interpreter.Object) tree.Value {
+	const largest = 32 << 10 // The record of the overrides shares the 256 KiB of the Work's annotations.
+	switch patch := tree.Patch(content(manifest).Get(), template.Get()); {
+	case patch == nil:
+		return tree.NewString("[]")
+	case len(patch) > largest, interpreter.IsSecret(template.GroupVersionKind()) && !template.Get("data").Equal(manifest.Get("data")):
+		return tree.Value{}
+	default:
+		return tree.NewString(string(patch))
+	}
+}
+
+// A heldVersion is the content of a template when its pause began.
+type heldVersion struct {
+	interpreter.Object
+	// replicas is the template's total, or 0 if that is not known.
+	replicas int64
+}
+
+// heldVersionIn returns the held version that a held Work has, or nil if its overrides cannot be undone.
+func heldVersionIn(work tree.Value) *heldVersion {
+	manifest, err := interpreter.NewObject(work.Get(works.ManifestsPath...).Get("0"))
+	if err != nil {
+		return nil
+	}
+	undo := work.Get(heldTemplatePath...)
+	if !undo.Exists() {
+		if overridesOf(work).exist() {
+			return nil
+		}
+		return &heldVersion{Object: content(manifest)}
+	}
+	patch, err := jsonpatch.DecodePatch(undo.AppendText(nil))
+	if err != nil {
+		return nil
+	}
+	text, err := patch.Apply(content(manifest).Get().AppendJSON(nil))
+	if err != nil {
+		return nil
+	}
+	v := new(heldVersion)
+	if v.Object, err = interpreter.ParseObject(text); err != nil {
+		return nil
+	}
+	v.replicas, _ = v.Get(replicasPath...).Int()
+	return v
+}
+
+// heldVersion returns that of the first held Work which has it, or nil.
+func (r *Reconciler) heldVersion(ctx context.Context, binding karmada.Ref) (*heldVersion, error) {
+	for _, sibling := range r.Index.Of(binding) {
+		if sibling.Held == nil || sibling.Held.New {
+			continue
+		}
+		work, err := karmada.Find[tree.Value](ctx, r.Client, sibling.Ref())
+		if err != nil {
+			return nil, err
+		}
+		if work != nil {
+			if v := heldVersionIn(*work); v != nil {
+				return v, nil
+			}
+		}
+	}
+	return nil, nil
+}
+
+// share returns a cluster's replicas as they would be if the template had not been scaled since the pause.
+func (v *heldVersion) share(replicas tree.Value, b *karmada.Binding) tree.Value {
+	n, isNumber := replicas.Int()
+	if total := int64(b.Spec.Replicas); isNumber && total > 0 && v.replicas > 0 {
+		return tree.NewInt((n*v.replicas + total - 1) / total)
+	}
+	return replicas
+}
+
+// manifestFor undoes in a new Work's manifest what has changed in the template since the pause began.
+func (v *heldVersion) manifestFor(w *write, s *source) (interpreter.Object, error) {
+	before, after, own := v.Object, content(s.template), content(w.manifest)
+	// A value that an overrider sets outright is the same for any template.
+	for _, pointer := range overridesOf(w.incoming).plainPaths() {
+		if path := splitPointer(pointer); before.Get(path...).Exists() && after.Get(path...).Exists() && own.Get(path...).Kind() < tree.List {
+			before = before.With(after.Get(path...), path...)
+		}
+	}
+	if s.binding.Spec.Replicas > 0 {
+		before = before.With(after.Get(replicasPath...), replicasPath...)
+		own = own.With(v.share(own.Get(replicasPath...), s.binding), replicasPath...)
+	}
+	undone, err := interpreter.Undo(before, after, own)
+	if err != nil {
+		return interpreter.Object{}, err
+	}
+	return withContent(w.manifest, undone), nil
+}
+
+var pointerDecoder = strings.NewReplacer("~1", "/", "~0", "~")
+
+func splitPointer(pointer string) []string {
+	path := strings.Split(pointer, "/")[1:]
+	for i := range path {
+		path[i] = pointerDecoder.Replace(path[i])
+	}
+	return path
+}

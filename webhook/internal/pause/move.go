@@ -1,0 +1,118 @@
+package pause
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter/tree"
+	"holdfast.dev/holdfast/webhook/internal/works"
+)
+
+// move lets a change of placement through a pause where it may pass. It does so by changing what the
+// write takes for stored, which is then held. Problem says why a Work that should move cannot.
+func (r *Reconciler) move(ctx context.Context, w *write) (moved bool, problem string, err error) {
+	// Only Karmada changes a spec. Anyone else sends the held manifest back.
+	if w.isFrozen() || w.stored.Get("spec").Equal(w.incoming.Get("spec")) {
+		return false, "", nil
+	}
+	replicas := slices.Concat(works.ManifestsPath, []string{"0"}, replicasPath)
+	if !w.isNew() && (!w.cause.allowsMoves() || w.stored.Get(replicas...).Equal(w.incoming.Get(replicas...))) {
+		return false, "", nil
+	}
+	if err := r.mayLookUp(w); err != nil {
+		return false, "", err
+	}
+	s, err := r.source(ctx, bindingOf(w.incoming))
+	if errors.Is(err, errNoAccess) {
+		return false, "", nil // It stays held.
+	}
+	if s == nil || !s.isMadeFrom(w.manifest) {
+		return false, "", err
+	}
+	if w.isNew() {
+		return r.dispatch(ctx, w, s)
+	}
+	if share := w.rescheduledReplicas(s.binding); share.Exists() && !share.Equal(w.stored.Get(replicas...)) {
+		w.stored = w.stored.With(share, replicas...)
+		return true, "", nil
+	}
+	return false, "", nil
+}
+
+// rescheduledReplicas returns those that the scheduler has moved to or from the Work's cluster. It is
+// absent if the new number comes from an override, or from scaling the template.
+func (w *write) rescheduledReplicas(b *karmada.Binding) tree.Value {
+	incoming, _ := w.manifest.Get(replicasPath...).Int()
+	version := heldVersionIn(w.stored)
+	if !slices.Contains(b.Spec.Clusters, karmada.Target{Name: clusterOf(w.incoming), Replicas: int32(incoming)}) {
+		return tree.Value{}
+	}
+	switch isEvicting := len(b.Spec.GracefulEvictionTasks) > 0; {
+	case version != nil && version.replicas > 0 && (isEvicting || version.replicas == int64(b.Spec.Replicas)):
+		return version.share(tree.NewInt(incoming), b)
+	case isEvicting:
+		return tree.NewInt(incoming)
+	default:
+		return tree.Value{}
+	}
+}
+
+// dispatch gives a new Work the held version, if its pauses allow moves or a parent needs it.
+func (r *Reconciler) dispatch(ctx context.Context, w *write, s *source) (moved bool, problem string, err error) {
+	isNeeded, err := r.isNeededIn(ctx, s, clusterOf(w.incoming))
+	if err != nil || !isNeeded && !w.cause.allowsMoves() {
+		return false, "", err
+	}
+	version, err := r.heldVersion(ctx, s.binding.Ref())
+	if err != nil {
+		return false, "", err
+	}
+	lastSeen := s.binding.Kept().Template
+	if version == nil && lastSeen == fingerprint(content(s.template).Get()) {
+		version = &heldVersion{Object: content(s.template)}
+	}
+	switch hasRun := lastSeen != "" || slices.ContainsFunc(r.Index.Of(s.binding.Ref()), (*works.Work).IsDispatched); {
+	case version == nil && hasRun:
+		return false, "no other cluster shows what the template was when the pause began", nil
+	case version == nil && isNeeded:
+		return false, "it was paused before any cluster had it", nil
+	case version == nil:
+		return false, "", nil // A new object is a change, and waits.
+	}
+	manifest, err := version.manifestFor(w, s)
+	if err != nil {
+		return false, fmt.Sprintf("its overrides meet a change that waits: %.300s", err), nil
+	}
+	if version.replicas > 0 || overridesOf(w.incoming).exist() { // This Work can then pass the held version on.
+		w.incoming = w.incoming.With(undoing(manifest, version.Object), heldTemplatePath...)
+	}
+	w.stored = works.WithManifests(w.incoming, []tree.Value{manifest.Get()}).Without(heldPath...)
+	return true, "", nil
+}
+
+// isNeededIn reports whether a parent is on its way to a cluster, and needs the source's object there.
+func (r *Reconciler) isNeededIn(ctx context.Context, s *source, cluster string) (bool, error) {
+	if slices.Contains(s.binding.Pinned(), cluster) { // For a held parent that has moved there.
+		return true, nil
+	}
+	for _, parent := range s.binding.Parents() {
+		if !parent.Targets(cluster) {
+			continue
+		}
+		from, err := r.source(ctx, karmada.Ref{Resource: karmada.Bindings, Namespace: parent.Namespace, Name: parent.Name})
+		if err != nil {
+			return false, err
+		}
+		if from == nil {
+			continue
+		}
+		isThere := slices.ContainsFunc(r.Index.Of(from.binding.Ref()), func(w *works.Work) bool { return w.Cluster() == cluster && w.Held == nil })
+		if isThere || from.ownErr == nil && !r.causeIn(from, cluster).holdsMoves() {
+			return true, nil
+		}
+	}
+	return false, nil
+}

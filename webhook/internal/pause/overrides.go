@@ -1,0 +1,98 @@
+package pause
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/internal/karmadakeys"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+// OverridesMetadata matches the record of overrides that may have dropped a pause or an opt-in. The
+// registration has the same expression, so it must mean the same in CEL.
+const OverridesMetadata = `"path":"/metadata(/labels|/annotations)?"|paused`
+
+var overridesMetadata = regexp.MustCompile(OverridesMetadata)
+
+// overrides is Karmada's record of what it has applied to a Work's manifest. The record stays when the
+// last policy is deleted, so it shows what may have been changed, and proves nothing.
+type overrides [2]string
+
+func overridesOf(work tree.Value) overrides {
+	annotations := work.Get("metadata", "annotations")
+	return overrides{annotations.Get(karmadakeys.AppliedClusterOverrides).Text(), annotations.Get(karmadakeys.AppliedOverrides).Text()}
+}
+
+func (o overrides) exist() bool { return o != overrides{} }
+
+func (o overrides) touchMetadata() bool {
+	return overridesMetadata.MatchString(o[0]) || overridesMetadata.MatchString(o[1])
+}
+
+// plainPaths returns where plaintext overriders set or remove a value, whatever the template has there.
+func (o overrides) plainPaths() (pointers []string) {
+	for _, record := range o {
+		applied, _ := tree.Parse([]byte(record))
+		for _, policy := range applied.Items() {
+			for _, step := range policy.Get("overriders", "plaintext").Items() {
+				pointers = append(pointers, step.Get("path").Text())
+			}
+		}
+	}
+	return pointers
+}
+
+// release reports whether an override has set the pause label to false.
+func (o overrides) release(manifest interpreter.Object) bool {
+	record := o[0] + o[1]
+	return isFalse(manifest) && (strings.Contains(record, interpreter.LabelPaused) || strings.Contains(record, tree.Pointer([]string{interpreter.LabelPaused})))
+}
+
+func isFalse(o interpreter.Object) bool {
+	label, _ := o.Label(interpreter.LabelPaused)
+	return strings.EqualFold(strings.TrimSpace(label), "false")
+}
+
+// restore gives a manifest back the template's pause, unless an override sets the label to false. If
+// an override replaces all annotations, it gives back the opt-in as well.
+func (o overrides) restore(manifest, template interpreter.Object) interpreter.Object {
+	restored := manifest
+	bringBack := func(field, key string) {
+		if path := []string{"metadata", field, key}; !manifest.Get(path...).Exists() {
+			restored = restored.With(template.Get(path...), path...)
+		}
+	}
+	if paths := o.plainPaths(); slices.Contains(paths, "/metadata") || slices.Contains(paths, "/metadata/annotations") {
+		for key := range template.Get("metadata", "annotations").Fields() {
+			if strings.HasPrefix(key, karmada.Group+"/") {
+				bringBack("annotations", key)
+			}
+		}
+	}
+	if isFalse(manifest) && !isFalse(template) {
+		restored = restored.Without("metadata", "annotations", interpreter.AnnotationPausedUntil)
+	} else if !isFalse(template) || template.Get("metadata", "annotations", interpreter.AnnotationPausedUntil).Exists() {
+		bringBack("labels", interpreter.LabelPaused)
+		bringBack("annotations", interpreter.AnnotationPausedUntil)
+		bringBack("annotations", interpreter.AnnotationPauseReason)
+	}
+	if restored.Get().Equal(manifest.Get()) {
+		return manifest
+	}
+	return withKeyLists(restored)
+}
+
+// withKeyLists brings Karmada's lists of a manifest's own keys up to date.
+func withKeyLists(manifest interpreter.Object) interpreter.Object {
+	for field, list := range map[string]string{"labels": karmadakeys.ManagedLabels, "annotations": karmadakeys.ManagedAnnotations} {
+		if _, hasList := manifest.Annotation(list); hasList {
+			keys := slices.Sorted(maps.Keys(maps.Collect(manifest.Get("metadata", field).Fields())))
+			manifest = manifest.With(tree.NewString(strings.Join(keys, ",")), "metadata", "annotations", list)
+		}
+	}
+	return manifest
+}

@@ -1,0 +1,162 @@
+package pause
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/utils/lru"
+
+	"holdfast.dev/holdfast/internal/karmada"
+)
+
+// resources are the Pauses and ClusterPauses, as this replica has seen them.
+type resources struct {
+	client    *karmada.Client
+	informers []cache.SharedIndexInformer
+	// deleted has the UIDs of pauses that are known to be gone.
+	deleted *lru.Cache
+
+	mutex sync.Mutex
+	// ends has a timer for each pause that ends by itself.
+	ends map[types.UID]*time.Timer
+}
+
+const byScope = "scope"
+
+// newResources calls changed when a pause begins, changes or ends, with each version of it.
+func newResources(client *karmada.Client, changed func(*karmada.Pause)) (*resources, error) {
+	x := &resources{client: client, deleted: lru.New(1 << 13), ends: map[types.UID]*time.Timer{}}
+	for _, resource := range []schema.GroupVersionResource{karmada.Pauses, karmada.ClusterPauses} {
+		informer, err := client.Informer(karmada.Query{Resource: resource})
+		if err != nil {
+			return nil, err
+		}
+		x.informers = append(x.informers, informer)
+		err = errors.Join(
+			informer.SetTransform(asPause),
+			informer.AddIndexers(cache.Indexers{byScope: func(object any) ([]string, error) {
+				p, _ := object.(*karmada.Pause)
+				return []string{p.Binding().String()}, nil
+			}}),
+			karmada.Observe(informer, func(before, now *karmada.Pause) { x.observe(before, now, changed) }),
+		)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return x, nil
+}
+
+func asPause(object any) (any, error) {
+	stored, ok := object.(*unstructured.Unstructured)
+	if !ok {
+		return object, nil
+	}
+	stored.SetManagedFields(nil)
+	stored.SetAnnotations(nil)
+	p := new(karmada.Pause)
+	decode := func() error {
+		text, err := stored.MarshalJSON()
+		return cmp.Or(err, json.Unmarshal(text, p))
+	}
+	if decode() == nil {
+		return p, nil
+	}
+	unstructured.RemoveNestedField(stored.Object, "spec", "until") // An end that cannot be read never comes.
+	return p, decode()
+}
+
+func (x *resources) observe(before, now *karmada.Pause, changed func(*karmada.Pause)) {
+	if before != nil && now != nil && before.Version() == now.Version() {
+		return
+	}
+	x.mutex.Lock()
+	defer x.mutex.Unlock()
+	if before != nil {
+		if timer := x.ends[before.UID]; timer != nil {
+			timer.Stop()
+			delete(x.ends, before.UID)
+		}
+		if now == nil || now.UID != before.UID {
+			x.deleted.Add(before.UID, nil)
+		}
+		changed(before)
+	}
+	if now != nil {
+		if now.IsActive(time.Now()) && !now.Spec.Until.IsZero() {
+			x.ends[now.UID] = time.AfterFunc(time.Until(now.Spec.Until), func() { changed(now) })
+		}
+		changed(now)
+	}
+}
+
+func (x *resources) all() (pauses []*karmada.Pause) {
+	for _, informer := range x.informers {
+		for _, object := range informer.GetStore().List() {
+			if p, ok := object.(*karmada.Pause); ok {
+				pauses = append(pauses, p)
+			}
+		}
+	}
+	return pauses
+}
+
+// covering returns the active pauses of a binding's Work in a cluster or, if cluster is empty, in any.
+func (x *resources) covering(binding karmada.Ref, cluster string) (pauses []*karmada.Pause) {
+	scopes := []karmada.Ref{binding, {Resource: karmada.ClusterBindings}}
+	if binding.Namespace != "" {
+		scopes = append(scopes, karmada.Ref{Resource: karmada.Bindings, Namespace: binding.Namespace})
+	}
+	now := time.Now()
+	for _, scope := range scopes {
+		objects, _ := x.informerFor(scope.Namespace).GetIndexer().ByIndex(byScope, scope.String()) // Fails only for an unknown index.
+		for _, object := range objects {
+			if p, ok := object.(*karmada.Pause); ok && p.IsActive(now) && p.Covers(binding, cluster) {
+				pauses = append(pauses, p)
+			}
+		}
+	}
+	slices.SortFunc(pauses, func(a, b *karmada.Pause) int { return strings.Compare(a.String(), b.String()) })
+	return pauses
+}
+
+func (x *resources) informerFor(namespace string) cache.SharedIndexInformer {
+	if namespace == "" {
+		return x.informers[1]
+	}
+	return x.informers[0]
+}
+
+// unseen returns the pauses in a mark that another replica has seen and this one has not.
+func (x *resources) unseen(mark *karmada.Mark) (versions []karmada.PauseVersion) {
+	if mark == nil {
+		return nil
+	}
+	for _, version := range mark.Pauses {
+		object, _, _ := x.informerFor(version.Namespace).GetStore().GetByKey(cache.NewObjectName(version.Namespace, version.Name).String())
+		p, _ := object.(*karmada.Pause)
+		if _, isDeleted := x.deleted.Get(version.UID); !isDeleted && (p == nil || p.UID != version.UID || p.Generation < version.Generation) {
+			versions = append(versions, version)
+		}
+	}
+	return versions
+}
+
+// read asks the API server for a pause, and returns nil if it is gone.
+func (x *resources) read(ctx context.Context, version karmada.PauseVersion) (*karmada.Pause, error) {
+	p, err := karmada.Find[karmada.Pause](ctx, x.client, version.Ref())
+	if err == nil && (p == nil || p.UID != version.UID) {
+		x.deleted.Add(version.UID, nil)
+	}
+	return p, err
+}

@@ -1,0 +1,39 @@
+package pause
+
+import (
+	"context"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+// Standalone decides from the request alone, for a server that has no Karmada to ask.
+type Standalone struct {
+	Hooks interpreter.PausedHook
+}
+
+// Write returns the Work to store when incoming is written over stored, and whether it is held.
+func (s Standalone) Write(ctx context.Context, stored, incoming tree.Value) (work tree.Value, held bool, err error) {
+	w, err := newWrite(stored, incoming)
+	if w == nil {
+		return release(incoming), false, err
+	}
+	if w.cause.own, err = s.Hooks.Paused(ctx, w.manifest); !w.cause.isPaused() {
+		return release(incoming), false, err
+	}
+	work, mark, err := w.hold(ctx)
+	return withMark(work, mark), true, err
+}
+
+// Deletion returns the mark of the pause that keeps a Work from being deleted, or nil.
+func (s Standalone) Deletion(ctx context.Context, d Deletion) (*karmada.Mark, error) {
+	w, err := newWrite(d.Work, d.Work)
+	if w == nil {
+		return nil, err
+	}
+	if w.cause.own, err = s.Hooks.Paused(ctx, w.manifest); !w.cause.isPaused() {
+		return nil, err
+	}
+	return w.cause.removalMark(w.manifest.String()), nil
+}

@@ -1,0 +1,117 @@
+package register
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/internal/karmadakeys"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/webhook/internal/pause"
+)
+
+// guarded returns the CEL expression for Works that are opted in, paused, held, or of a kind that a
+// Paused hook selects, and for the deletion of one that a held Work needs.
+// A value that is neither on nor off counts as on, so that it is refused.
+func (r Registration) guarded() string {
+	isOn := func(field, key string) string {
+		return fmt.Sprintf(`(%s && string(m.metadata.%s[%q]).trim().lowerAscii() != "false")`, has("m", field, key), field, key)
+	}
+	optedIn := []string{
+		isOn("annotations", interpreter.AnnotationRetain),
+		fmt.Sprintf("(%s && !(%s))", has("m", "annotations", interpreter.AnnotationRetainKeys), has("m", "annotations", interpreter.AnnotationRetain)),
+		has("m", "annotations", interpreter.AnnotationRetainFields, interpreter.AnnotationScript, interpreter.AnnotationBase),
+	}
+	paused := []string{isOn("labels", interpreter.LabelPaused), has("m", "annotations", interpreter.AnnotationPausedUntil)}
+	for _, kind := range sorted(r.PausedKinds) {
+		if apiVersion, name := kind.ToAPIVersionAndKind(); kind.Empty() {
+			paused = append(paused, "true")
+		} else {
+			paused = append(paused, fmt.Sprintf("(m.apiVersion == %s && m.kind == %s)", strconv.QuoteToASCII(apiVersion), strconv.QuoteToASCII(name)))
+		}
+	}
+	return fmt.Sprintf(`(oldObject != null && (%s || object == null && %s)) || [object != null ? object : oldObject].exists(w, `+
+		`has(w.spec) && has(w.spec.workload) && has(w.spec.workload.manifests) && w.spec.workload.manifests.exists(m, `+
+		`has(m.metadata) && (%s || (%s && (%s)))))`,
+		has("oldObject", "annotations", karmada.AnnotationHeld, karmada.AnnotationRemovalHeld), has("oldObject", "annotations", karmada.AnnotationNeeded),
+		strings.Join(optedIn, " || "), hasBinding("w"), strings.Join(paused, " || "))
+}
+
+func hasBinding(work string) string {
+	return has(work, "annotations", karmadakeys.BindingName, karmadakeys.ClusterBindingName)
+}
+
+// has returns the CEL expression for an object with any of the keys among its labels or annotations.
+func has(object, field string, keys ...string) string {
+	values := object + ".metadata." + field
+	tests := make([]string, len(keys))
+	for i, key := range keys {
+		tests[i] = fmt.Sprintf("%q in %s", key, values)
+	}
+	return fmt.Sprintf("(has(%s) && %s != null && (%s))", values, values, strings.Join(tests, " || "))
+}
+
+// covered returns the CEL expression for the Works that a Pause covers or holds, and those that are held
+// in another way which the first release does not know.
+func (r Registration) covered() string {
+	markHas := func(annotation, field string) string {
+		return fmt.Sprintf(`(%s && oldObject.metadata.annotations[%q].contains(%q))`, has("oldObject", "annotations", annotation), annotation, `"`+field+`":`)
+	}
+	isStamped := `has(oldObject.spec) && has(oldObject.spec.workload) && has(oldObject.spec.workload.manifests) && ` +
+		`oldObject.spec.workload.manifests.exists(m, has(m.metadata) && ` + has("m", "annotations", interpreter.AnnotationBase) + `)`
+	held := fmt.Sprintf("oldObject != null && (%s || %s || object != null && %s && (%s || %s))",
+		markHas(karmada.AnnotationHeld, "pauses"), markHas(karmada.AnnotationRemovalHeld, "frozen"),
+		overridesMetadata("object"), has("oldObject", "annotations", karmada.AnnotationHeld), isStamped)
+	if len(r.Pauses) == 0 {
+		return held
+	}
+	return fmt.Sprintf(`%s || [object != null ? object : oldObject].exists(w, %s && [w.metadata.annotations].exists(a, `+
+		`[%[3]q in a ? ["/", "/" + a[%[3]q]] : [a[?%[4]q].orValue("") + "/", a[?%[4]q].orValue("") + "/" + a[%[5]q]]].exists(b, `+
+		`[b[0], b[1], b[0] + "@" + request.namespace, b[1] + "@" + request.namespace, "@" + request.namespace].exists(key, key in [%[6]s]))))`,
+		held, hasBinding("w"), karmadakeys.ClusterBindingName, karmadakeys.BindingNamespace, karmadakeys.BindingName, r.scopes())
+}
+
+// maxScopes leaves room in the 100,000 characters that CEL allows. It fits about 2,500 objects.
+const maxScopes = 90 << 10
+
+// scopes lists what the Pauses cover, each as NAMESPACE/BINDING@EXECUTION-NAMESPACE without the parts
+// that it does not name. If the list is too long, the namespaces with most entries stand as a whole.
+func (r Registration) scopes() string {
+	byNamespace, size := map[string][]string{}, 0
+	for _, p := range r.Pauses {
+		namespace, scope := p.Namespace+"/", p.Namespace+"/"+p.Binding().Name
+		if scope == "/" {
+			namespace, scope = "", ""
+		}
+		if p.Spec.Cluster != "" {
+			scope += "@" + karmadakeys.ExecutionPrefix + p.Spec.Cluster
+		}
+		quoted := strconv.QuoteToASCII(scope)
+		byNamespace[namespace], size = append(byNamespace[namespace], quoted), size+len(quoted)+1
+	}
+	var all []string
+	for _, namespace := range slices.SortedFunc(maps.Keys(byNamespace), func(a, b string) int {
+		return cmp.Or(len(byNamespace[b])-len(byNamespace[a]), strings.Compare(a, b))
+	}) {
+		scopes := byNamespace[namespace]
+		if whole := strconv.QuoteToASCII(namespace); size > maxScopes && namespace != "" {
+			scopes, size = []string{whole}, size-len(strings.Join(scopes, ","))+len(whole)
+		}
+		all = append(all, scopes...)
+	}
+	slices.Sort(all)
+	return strings.Join(slices.Compact(all), ",")
+}
+
+// overridesMetadata returns the CEL expression for a Work whose overrides may have dropped a pause or an opt-in.
+func overridesMetadata(work string) string {
+	var tests []string
+	for _, key := range []string{karmadakeys.AppliedClusterOverrides, karmadakeys.AppliedOverrides} {
+		tests = append(tests, fmt.Sprintf("%s && %s.metadata.annotations[%q].matches(%q)", has(work, "annotations", key), work, key, pause.OverridesMetadata))
+	}
+	return "(" + strings.Join(tests, " || ") + ")"
+}
