@@ -111,6 +111,29 @@ func (d double) sync(ts *testscript.TestScript, _ bool, args []string) {
 	d.api.Patch(d, binding, `status: {aggregatedStatus: [%s]}`, strings.Join(statuses, ","))
 }
 
+// addLazyPolicy stores the ClusterPropagationPolicy "later".
+func (d double) addLazyPolicy() {
+	d.api.Create(d, `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: clusterpropagationpolicies.policy.karmada.io},
+		spec: {group: policy.karmada.io, scope: Cluster, names: {plural: clusterpropagationpolicies, kind: ClusterPropagationPolicy},
+		versions: [{name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`)
+	policy := kt.YAML(d, `{apiVersion: policy.karmada.io/v1alpha1, kind: ClusterPropagationPolicy, metadata: {name: later}, spec: {activationPreference: Lazy}}`)
+	kt.Eventually(d, func(c *assert.CollectT) { assert.NoError(c, d.api.Client.Create(d.Context(), policy)) })
+}
+
+// either is the command "either ARGS...". It runs holdfast where exit code 0 or 1 depends on how far the server has got.
+func either(ts *testscript.TestScript, _ bool, args []string) {
+	if err := ts.Exec("holdfast", args...); err != nil {
+		if exit, exited := errors.AsType[*exec.ExitError](err); !exited || exit.ExitCode() != 1 {
+			ts.Fatalf("%v", err)
+		}
+	}
+}
+
+// stored is the command "stored KIND/NAME", which prints a template.
+func (d double) stored(ts *testscript.TestScript, _ bool, args []string) {
+	fmt.Fprintf(ts.Stdout(), "%s\n", kt.JSON(d, d.api.Read(d, d.find(ts, "hub", args[0]))))
+}
+
 func (d double) execute(manifest kt.Object, cluster string) (status string) {
 	manifest.SetNamespace(cluster + "-" + manifest.GetNamespace())
 	d.namespace(manifest.GetNamespace())
@@ -134,6 +157,7 @@ func (d double) execute(manifest kt.Object, cluster string) (status string) {
 func TestFleetCommands(t *testing.T) {
 	t.Parallel()
 	d := startDouble(t)
+	d.addLazyPolicy()
 	testscript.Run(t, testscript.Params{
 		Dir: kt.Path("testdata", "fleet"), UpdateScripts: *update,
 		Setup: func(env *testscript.Env) error {
@@ -142,7 +166,30 @@ func TestFleetCommands(t *testing.T) {
 			env.Setenv("NS", strings.TrimPrefix(filepath.Base(env.WorkDir), "script-"))
 			return setUpScript(env)
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"edit": d.edit, "sync": d.sync},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"edit": d.edit, "sync": d.sync, "stored": d.stored, "either": either},
+	})
+
+	t.Run("a caller who may not read pauses or Works is told so", func(t *testing.T) {
+		d.namespace("tenant")
+		d.api.Create(t, `{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {namespace: tenant, name: dev},
+			rules: [{apiGroups: ["", work.karmada.io], resources: [configmaps, resourcebindings], verbs: [get, list, patch]}]}`)
+		d.api.Create(t, `{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {namespace: tenant, name: dev},
+			roleRef: {kind: Role, name: dev}, subjects: [{kind: User, name: dev}]}`)
+		d.api.Bind(t, d.api.Create(t, `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: tenant, name: app}}`), "clusters: [{name: member1}]")
+		as := func(command string) (int, string) {
+			var output strings.Builder
+			code := run(t.Context(), []string{"holdfast", command, "cm/app", "-n", "tenant", "--as", "dev", "--kubeconfig", d.api.Kubeconfig, "--cache-dir", t.TempDir()},
+				genericiooptions.IOStreams{Out: &output, ErrOut: &output})
+			return code, output.String()
+		}
+		kt.Eventually(t, func(c *assert.CollectT) { // The role takes a moment.
+			code, output := as("pause")
+			assert.Equal(c, 1, code)
+			assert.Contains(c, output, "you may not see whether it holds")
+		})
+		_, output := as("status")
+		assert.Contains(t, output, "pauses that you may not read are left out")
+		assert.Contains(t, output, "unconfirmed")
 	})
 
 	t.Run("reset spares an edit made after it looked", func(t *testing.T) {

@@ -49,7 +49,7 @@ func (f *resumeFlags) resume(j job, scopes []fleet.Scope) error {
 		return err
 	}
 	endings, failures := f.choose(j, pauser.Pauses, scopes)
-	copies, err := fleet.CopiesOf(j.Context(), j.client, scopesOf(endings))
+	copies, err := fleet.CopiesOf(j.Context(), j.client, fleet.ScopesOf(endings))
 	if apierrors.IsForbidden(err) && !f.wait {
 		note(j.Command, "cannot see whether the resume deletes a copy with edits, or a hook still holds it: %v", err)
 	} else if err != nil && !apierrors.IsForbidden(err) {
@@ -135,7 +135,7 @@ func (f *resumeFlags) report(j job, ended []fleet.Ending, remaining [][]fleet.St
 		timeout = f.timeout
 	}
 	if !f.dryRun && len(ended) > 0 {
-		left, err = fleet.AwaitRelease(j.Context(), j.client, scopesOf(ended), f.wait, timeout, j.progress.Show)
+		left, err = fleet.AwaitRelease(j.Context(), j.client, ended, f.wait, timeout, j.progress.Show)
 		if j.progress.Clear(); apierrors.IsForbidden(err) && !f.wait {
 			err = nil // The user has been told.
 		}
@@ -164,12 +164,4 @@ func (f *resumeFlags) report(j job, ended []fleet.Ending, remaining [][]fleet.St
 		f.unfinished = f.unfinished || f.wait && !f.dryRun && len(holders)+len(left[i].Late) > 0
 	}
 	return err
-}
-
-func scopesOf(endings []fleet.Ending) []fleet.Scope {
-	scopes := make([]fleet.Scope, len(endings))
-	for i, e := range endings {
-		scopes[i] = e.Scope
-	}
-	return scopes
 }

@@ -44,7 +44,7 @@ func (r references) addFrom(o interpreter.Object) {
 			}
 		}
 	}
-	walk("spec", o.Get("spec"), false)
+	walk("", o.Without("status").Get(), false)
 }
 
 // objects reads the bindings of the references, in order.

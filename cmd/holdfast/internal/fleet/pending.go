@@ -43,6 +43,8 @@ func Pendings(ctx context.Context, client *karmada.Client, o Object, copies []*C
 		switch {
 		case !o.Binding.Targets(name):
 			pendings = append(pendings, Pending{Cluster: name, Summary: "the cluster has left the placement, so its copy is removed"})
+		case i >= 0 && copies[i].marks().removal != nil && copies[i].marks().removal.Failover:
+			pendings = append(pendings, Pending{Cluster: name, Summary: "a failover waits, so its copy is removed once it has a replacement"})
 		case i < 0 || copies[i].IsNew():
 			pendings = append(pendings, Pending{Cluster: name, Summary: "the cluster has joined the placement, so it gets a copy"})
 		case copies[i].IsHeld():

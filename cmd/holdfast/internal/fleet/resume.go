@@ -4,10 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/interpreter"
@@ -22,6 +20,15 @@ type Ending struct {
 
 func (e Ending) ends(p Standing) bool {
 	return slices.ContainsFunc(e.Ends, func(own Standing) bool { return own.Source == p.Source })
+}
+
+// ScopesOf returns the scope of each ending.
+func ScopesOf(endings []Ending) []Scope {
+	scopes := make([]Scope, len(endings))
+	for i, e := range endings {
+		scopes[i] = e.Scope
+	}
+	return scopes
 }
 
 // EndingOf returns the Ending for one pause of a dependency.
@@ -77,7 +84,7 @@ func (p *Pauser) Warnings(ctx context.Context, endings []Ending, copies [][]*Cop
 		if len(e.Ends) == 0 {
 			continue
 		}
-		if e.Ends[0].resource == nil && e.hasEndAhead() {
+		if e.Ends[0].resource == nil && e.hasEndAhead(ctx) {
 			if why := p.deferral(ctx, e.Object); why != "" {
 				warnings = append(warnings, fmt.Sprintf("%s: ending this pause removes %s, and %s", e.Scope, interpreter.AnnotationPausedUntil, why))
 			}
@@ -115,8 +122,8 @@ func (p *Pauser) Warnings(ctx context.Context, endings []Ending, copies [][]*Cop
 }
 
 // hasEndAhead reports whether the template would stay paused without its label.
-func (o Object) hasEndAhead() bool {
-	pause, _ := interpreter.Builtin{}.Paused(context.Background(), o.Metadata.Without("metadata", "labels", interpreter.LabelPaused))
+func (o Object) hasEndAhead(ctx context.Context) bool {
+	pause, _ := interpreter.Builtin{}.Paused(ctx, o.Metadata.Without("metadata", "labels", interpreter.LabelPaused))
 	return pause.Paused
 }
 
@@ -144,7 +151,7 @@ func (p *Pauser) End(ctx context.Context, e Ending) (note string, err error) {
 		if why != "" && mistake != nil {
 			note = "its mistyped end is removed, and " + why
 		}
-		if why == "" || mistake != nil || e.hasEndAhead() {
+		if why == "" || mistake != nil || e.hasEndAhead(ctx) {
 			for key := range (Terms{}).annotations() {
 				patch = patch.With(tree.NewNull(), "metadata", "annotations", key)
 			}
@@ -155,84 +162,4 @@ func (p *Pauser) End(ctx context.Context, e Ending) (note string, err error) {
 		return note, nil
 	}
 	return note, p.patch(ctx, e.Object, patch)
-}
-
-// Leftovers are the Works of a scope that a resume has not reached.
-type Leftovers struct {
-	// Holders say what is seen to hold a Work, other than a Pause resource.
-	Holders []string
-	// Late are the Works that are still held, or not applied or removed yet.
-	Late []string
-}
-
-// AwaitRelease waits until no Work of the scopes is held, but for those that a resource covers. With
-// delivery it also waits until the Works are applied, and those that have left the placement are gone.
-func AwaitRelease(ctx context.Context, client *karmada.Client, scopes []Scope, delivery bool, timeout time.Duration, progress Progress) ([]Leftovers, error) {
-	left := make([]Leftovers, len(scopes))
-	return left, poll(ctx, timeout, func(round int) (bool, error) {
-		pauses, err := PausesFor(ctx, client, scopes)
-		if err != nil {
-			return false, err
-		}
-		copies, err := CopiesOf(ctx, client, scopes)
-		if err != nil {
-			return false, err
-		}
-		late := 0
-		for i, s := range scopes {
-			free := slices.DeleteFunc(copies[i], func(c *Copy) bool { return pauses.covering(c.binding(), c.Cluster()) != nil })
-			left[i] = leftovers(free, delivery)
-			if delivery && left[i].Late == nil {
-				if left[i].Late, err = undelivered(ctx, client, s, free); err != nil {
-					return false, err
-				}
-			}
-			if late += len(left[i].Late); round == wakeRound && left[i].Late != nil {
-				if err := wake(ctx, client, s.Object); err != nil {
-					return false, err
-				}
-			}
-		}
-		progress("Works to go", late, 0)
-		return late == 0, nil
-	})
-}
-
-func leftovers(copies []*Copy, delivery bool) (left Leftovers) {
-	for _, c := range copies {
-		switch m := c.marks(); {
-		case m.byHook():
-			left.Holders = append(left.Holders, fmt.Sprintf("a hook (%s)", c))
-		case m.held != nil && c.overridesPause():
-			left.Holders = append(left.Holders, fmt.Sprintf("an override (%s)", c))
-		case m.held == nil && m.removal != nil && m.needed:
-			left.Holders = append(left.Holders, fmt.Sprintf("a paused workload that needs it (%s)", c))
-		case m.held != nil:
-		case !delivery, m.removal == nil && (c.isSuspended() || meta.IsStatusConditionTrue(c.Work.Status.Conditions, "Applied")):
-			continue
-		}
-		left.Late = append(left.Late, c.String())
-	}
-	return left
-}
-
-// undelivered finds the Works that are yet to be removed, and the copies whose pause label still differs
-// from their manifest's. A Work's Applied condition does not say which manifest it is about.
-func undelivered(ctx context.Context, client *karmada.Client, s Scope, copies []*Copy) (late []string, err error) {
-	if late, err = unremoved(ctx, client, s); err != nil || late != nil {
-		return late, err
-	}
-	copies = slices.DeleteFunc(slices.Clone(copies), (*Copy).isSuspended)
-	Fetch(ctx, client, copies, func(string, int, int) {})
-	for _, c := range copies {
-		path := []string{"metadata", "labels", interpreter.LabelPaused}
-		if !apierrors.IsForbidden(c.Err) && (c.Err != nil || !c.Member.Get(path...).Equal(c.Manifest.Get(path...))) {
-			late = append(late, c.String())
-		}
-	}
-	return late, nil
-}
-
-func (c *Copy) isSuspended() bool {
-	return c.Work.Spec.SuspendDispatching != nil && *c.Work.Spec.SuspendDispatching
 }

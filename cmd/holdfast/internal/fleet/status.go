@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -27,14 +26,9 @@ type Row struct {
 	Unreported bool   `json:"unreported,omitempty"`
 	Pause      *Pause `json:"pause,omitempty"`
 	Stuck      *Stuck `json:"stuck,omitempty"`
-}
-
-// A Pause says why a copy's Work is held.
-type Pause struct {
-	Reason string    `json:"reason,omitempty"`
-	Until  time.Time `json:"until,omitzero"`
-	// Waiting is "change", "creation" or "removal" if the resume will do that.
-	Waiting string `json:"waiting,omitempty"`
+	// Pauses are all that cover the copy. Released is set if an override exempts its cluster from them.
+	Pauses   []Standing `json:"pauses,omitempty"`
+	Released bool       `json:"released,omitempty"`
 }
 
 // Stuck is why Karmada cannot update a copy.
@@ -47,7 +41,7 @@ type Stuck struct {
 // NeedsAttention reports whether the copy differs from its template, now or at the resume.
 func (r Row) NeedsAttention() bool {
 	return r.Count()+len(r.Conflicts)+r.OmittedConflicts > 0 || r.Stuck != nil ||
-		r.Pause != nil && r.Pause.Waiting != "" || r.MemberOptIn == interpreter.OptInIgnored
+		r.Pause != nil && (r.Pause.Waiting+r.Pause.Problem != "" || r.Pause.State == NotHeld) || r.MemberOptIn == interpreter.OptInIgnored
 }
 
 // A Report is the answer of Status.
@@ -55,13 +49,15 @@ type Report struct {
 	Rows []Row
 	// Gaps say what the caller's rights did not let it see.
 	Gaps []string
+	// Idle are the pauses that cover none of the rows.
+	Idle []Standing
 }
 
 // Status reads the control plane alone. Unless an object is named, it leaves out the copies that
 // Holdfast has nothing to do with.
 func Status(ctx context.Context, client *karmada.Client, s Selection, progress Progress) (Report, error) {
 	var objects []Object
-	var held map[karmada.Ref]map[string]marks
+	var view pauseView
 	var refusals map[karmada.Ref]string
 	var worksErr, eventsErr error
 	var group errgroup.Group
@@ -69,8 +65,12 @@ func Status(ctx context.Context, client *karmada.Client, s Selection, progress P
 		objects, err = Select(ctx, client, s, progress)
 		return err
 	})
+	group.Go(func() (err error) {
+		view.pauses, err = ListPauses(ctx, client, s.Namespace)
+		return err
+	})
 	group.Go(func() error {
-		held, worksErr = heldWorks(ctx, client)
+		view.held, worksErr = heldWorks(ctx, client)
 		refusals, eventsErr = refusedBindings(ctx, client, s.Namespace)
 		return nil
 	})
@@ -78,7 +78,7 @@ func Status(ctx context.Context, client *karmada.Client, s Selection, progress P
 		return Report{}, err
 	}
 	var report Report
-	for what, err := range map[string]error{"what waits behind a pause": worksErr, "scripts that fail in admission": eventsErr} {
+	for what, err := range map[string]error{"whether a pause holds, and what waits behind it,": worksErr, "scripts that fail in admission": eventsErr} {
 		if apierrors.IsForbidden(err) {
 			report.Gaps = append(report.Gaps, what+" is not shown: "+err.Error())
 		} else if err != nil {
@@ -88,32 +88,34 @@ func Status(ctx context.Context, client *karmada.Client, s Selection, progress P
 	if s.Name != "" && len(objects) == 0 {
 		return Report{}, NotFound(s)
 	}
+	if view.pauses.Gap != "" {
+		report.Gaps = append(report.Gaps, view.pauses.Gap)
+	}
+	view.blind = worksErr != nil
+	if err := view.readUnmarked(ctx, client, objects); err != nil {
+		return Report{}, err
+	}
 	for _, o := range objects {
-		var ref karmada.Ref
-		if o.Binding != nil {
-			ref = o.Binding.Ref()
-		}
-		for _, row := range o.rows(ctx, held[ref], refusals[ref]) {
+		for _, row := range o.rows(ctx, view.held[o.bindingRef()], refusals[o.bindingRef()]) {
+			view.fill(ctx, o, &row)
 			if asks := o.Metadata != nil && interpreter.OptsIn(*o.Metadata); asks && row.Cluster != "" && row.Stuck == nil && (row.Pause == nil || row.Pause.Waiting != "creation") {
 				row.Unreported = !row.Tracked || hasAnnotation(*o.Metadata, interpreter.AnnotationRetainFields, interpreter.AnnotationScript)
 			}
-			concerned := row.Tracked || row.Pause != nil || row.MemberOptIn != "" || o.Metadata != nil && interpreter.OptsIn(*o.Metadata) ||
+			concerned := row.Tracked || row.Pause != nil || row.Released || row.MemberOptIn != "" || o.Metadata != nil && interpreter.OptsIn(*o.Metadata) ||
 				row.Stuck != nil && row.Stuck.Cause != "other"
 			if (concerned || s.Name != "") && (s.Cluster == "" || s.Cluster == row.Cluster) {
 				report.Rows = append(report.Rows, row)
 			}
 		}
 	}
+	report.Idle = view.pauses.idle(s, report.Rows)
 	return report, nil
 }
 
 func (o Object) rows(ctx context.Context, held map[string]marks, refusal string) []Row {
 	shared := Row{Template: o.Template}
 	if o.Metadata != nil {
-		pause, pauseErr := interpreter.Builtin{}.Paused(ctx, *o.Metadata)
-		if pause.Paused {
-			shared.Pause = &Pause{Reason: pause.Reason, Until: pause.Until}
-		}
+		_, pauseErr := interpreter.Builtin{}.Paused(ctx, *o.Metadata)
 		if _, err := interpreter.Stamp(*o.Metadata); cmp.Or(err, pauseErr) != nil {
 			refusal = cmp.Or(err, pauseErr).Error()
 		}
@@ -124,10 +126,10 @@ func (o Object) rows(ctx context.Context, held map[string]marks, refusal string)
 	rows := map[string]Row{}
 	for _, cluster := range slices.Concat(slices.Collect(maps.Keys(held)), o.Binding.Clusters()) {
 		row := shared
-		row.Cluster, row.Pause = cluster, held[cluster].pause(shared.Pause)
+		row.Cluster = cluster
 		rows[cluster] = row
 	}
-	if len(rows) == 0 {
+	if len(rows) == 0 || o.Binding == nil {
 		return []Row{shared}
 	}
 	for _, reported := range o.Binding.Status.AggregatedStatus {
@@ -137,33 +139,7 @@ func (o Object) rows(ctx context.Context, held map[string]marks, refusal string)
 		}
 		rows[reported.ClusterName] = row
 	}
-	for cluster, row := range rows {
-		// While a removal is refused Karmada writes no Work, so a cluster that has joined has none.
-		isNew := !slices.ContainsFunc(o.Binding.Status.AggregatedStatus, func(r karmada.Reported) bool { return r.ClusterName == cluster })
-		if _, marked := held[cluster]; shared.Pause != nil && len(held) > 0 && isNew && !marked {
-			row.Pause = &Pause{shared.Pause.Reason, shared.Pause.Until, "creation"}
-			rows[cluster] = row
-		}
-	}
 	return slices.SortedFunc(maps.Values(rows), func(a, b Row) int { return strings.Compare(a.Cluster, b.Cluster) })
-}
-
-// pause prefers what the template says, which is the more recent.
-func (m marks) pause(onTemplate *Pause) *Pause {
-	mark := cmp.Or(m.held, m.removal)
-	if mark == nil {
-		return onTemplate
-	}
-	pause := *cmp.Or(onTemplate, &Pause{Reason: mark.Reason, Until: mark.Until})
-	switch {
-	case m.removal != nil:
-		pause.Waiting = "removal"
-	case mark.New:
-		pause.Waiting = "creation"
-	case mark.Waiting:
-		pause.Waiting = "change"
-	}
-	return &pause
 }
 
 func (o Object) stuck(message string) *Stuck {
@@ -198,6 +174,10 @@ func heldWorks(ctx context.Context, client *karmada.Client) (map[karmada.Ref]map
 	})
 }
 
+func namesWebhook(e *corev1.Event) bool {
+	return strings.Contains(e.Message, "works.holdfast.dev") || strings.Contains(e.Message, "pauses.holdfast.dev")
+}
+
 // refusedBindings finds the bindings whose Works admission refuses. Karmada records that in Events only.
 func refusedBindings(ctx context.Context, client *karmada.Client, namespace string) (map[karmada.Ref]string, error) {
 	latest := map[karmada.Ref]*corev1.Event{}
@@ -206,7 +186,7 @@ func refusedBindings(ctx context.Context, client *karmada.Client, namespace stri
 		err := karmada.List(ctx, client, query, func(e *corev1.Event) error {
 			ref := karmada.Ref{Resource: karmada.Bindings, Namespace: e.InvolvedObject.Namespace, Name: e.InvolvedObject.Name}
 			if earlier := latest[ref]; (earlier == nil || !e.LastTimestamp.Before(&earlier.LastTimestamp)) &&
-				(earlier != nil || strings.Contains(e.Message, "works.holdfast.dev")) {
+				(earlier != nil || namesWebhook(e)) {
 				latest[ref] = e
 			}
 			return nil
@@ -217,7 +197,7 @@ func refusedBindings(ctx context.Context, client *karmada.Client, namespace stri
 	}
 	refusals := map[karmada.Ref]string{}
 	for ref, e := range latest {
-		if strings.Contains(e.Message, "works.holdfast.dev") {
+		if namesWebhook(e) {
 			_, cause, isDenial := strings.Cut(e.Message, "denied the request: ")
 			if refusals[ref] = e.Message; isDenial {
 				refusals[ref] = cause
