@@ -120,15 +120,6 @@ func (d double) addLazyPolicy() {
 	kt.Eventually(d, func(c *assert.CollectT) { assert.NoError(c, d.api.Client.Create(d.Context(), policy)) })
 }
 
-// either is the command "either ARGS...". It runs holdfast where exit code 0 or 1 depends on how far the server has got.
-func either(ts *testscript.TestScript, _ bool, args []string) {
-	if err := ts.Exec("holdfast", args...); err != nil {
-		if exit, exited := errors.AsType[*exec.ExitError](err); !exited || exit.ExitCode() != 1 {
-			ts.Fatalf("%v", err)
-		}
-	}
-}
-
 // stored is the command "stored KIND/NAME", which prints a template.
 func (d double) stored(ts *testscript.TestScript, _ bool, args []string) {
 	fmt.Fprintf(ts.Stdout(), "%s\n", kt.JSON(d, d.api.Read(d, d.find(ts, "hub", args[0]))))
@@ -166,7 +157,7 @@ func TestFleetCommands(t *testing.T) {
 			env.Setenv("NS", strings.TrimPrefix(filepath.Base(env.WorkDir), "script-"))
 			return setUpScript(env)
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"edit": d.edit, "sync": d.sync, "stored": d.stored, "either": either},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"edit": d.edit, "sync": d.sync, "stored": d.stored},
 	})
 
 	t.Run("a caller who may not read pauses or Works is told so", func(t *testing.T) {

@@ -155,7 +155,7 @@ func pauseNotes(r fleet.Row) (notes []string) {
 	case fleet.NotHeld:
 		notes = append(notes, "its Work has no mark; see holdfast doctor")
 	case fleet.AwaitsReplacement:
-		notes = append(notes, "stays until its replacement is applied")
+		return []string{"stays until it is replaced: " + r.Pause.Reason}
 	case fleet.Needed:
 		notes = append(notes, "stays for a paused workload")
 	case fleet.Unknown:

@@ -16,12 +16,8 @@ import (
 	"holdfast.dev/holdfast/interpreter/tree"
 )
 
-const (
-	// labelManagedBy lets the server delete a Pause that has ended.
-	labelManagedBy = "app.kubernetes.io/managed-by"
-	// annotationParent names, as Kind/namespace/name, the object whose dependency a Pause was made for.
-	annotationParent = "holdfast.dev/dependency-of"
-)
+// annotationParent names, as Kind/namespace/name, the object whose dependency a Pause was made for.
+const annotationParent = "holdfast.dev/dependency-of"
 
 // Terms are what the user asks of a pause.
 type Terms struct {
@@ -104,7 +100,7 @@ func (p *Pauser) apply(ctx context.Context, pause *karmada.Pause, parent string)
 	if pause.APIVersion, pause.Kind = karmada.Pauses.GroupVersion().String(), "Pause"; pause.Namespace == "" {
 		pause.Kind = "ClusterPause"
 	}
-	if pause.Labels = map[string]string{labelManagedBy: karmada.Name}; parent != "" {
+	if pause.Labels = map[string]string{karmada.LabelManagedBy: karmada.Name}; parent != "" {
 		pause.Annotations = map[string]string{annotationParent: parent}
 	}
 	err := karmada.RetryRace(func() error {

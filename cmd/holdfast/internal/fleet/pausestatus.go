@@ -132,12 +132,12 @@ func (v *pauseView) fill(ctx context.Context, o Object, row *Row) {
 	switch {
 	case row.Pause == nil, row.Cluster == "":
 	case len(row.Pauses) == 0:
-		// A pause that the caller cannot see may be what holds the removal.
-		hidden := m.held != nil || m.removal.ByHook || m.removal.Failover || m.removal.Since.IsZero() || m.removal.Frozen && (v.pauses.Gap != "" || o.Metadata == nil)
-		if !hidden && !m.removal.Frozen && (m.needed || o.Binding.Spec.Placement == nil) {
+		switch {
+		case m.removal == nil, m.removal.Since.IsZero(), m.byHook():
+		case !m.removal.Frozen, m.needed && m.held == nil:
 			row.Pause.State = Needed
-		} else if !hidden {
-			row.Pause.State = AwaitsReplacement
+		case v.pauses.Gap == "" && o.Metadata != nil: // Otherwise a pause that the caller cannot see may hold it.
+			row.Pause.State, row.Pause.Reason = AwaitsReplacement, m.removal.Reason
 		}
 	case v.blind:
 		row.Pause.State = Unknown

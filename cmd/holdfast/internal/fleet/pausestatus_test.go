@@ -38,7 +38,7 @@ func TestRowTellsHowFarAPauseHolds(t *testing.T) {
 		"unreadable":               {label: "true", blind: true, want: &Pause{State: Unknown}},
 		"problem":                  {label: "true", marks: marks{held: &karmada.Mark{New: true, Problem: "conflict"}}, want: &Pause{Waiting: "creation", Problem: "conflict"}},
 		"failover":                 {label: "true", marks: marks{removal: &karmada.Mark{Frozen: true, Failover: true, Since: now}}, want: &Pause{Waiting: "removal", Failover: true}},
-		"resumed removal":          {label: "false", marks: marks{removal: &karmada.Mark{Frozen: true, Since: now}}, want: &Pause{Waiting: "removal", State: AwaitsReplacement}},
+		"resumed removal":          {label: "false", marks: marks{held: &karmada.Mark{}, removal: &karmada.Mark{Frozen: true, Since: now}}, want: &Pause{Waiting: "removal", State: AwaitsReplacement}},
 		"dependency":               {label: "false", marks: marks{removal: &karmada.Mark{Since: now}, needed: true}, want: &Pause{Waiting: "removal", State: Needed}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -26,6 +26,10 @@ type Leftovers struct {
 // delivery it also waits until the Works are applied, and those that have left the placement are gone.
 func AwaitRelease(ctx context.Context, client *karmada.Client, endings []Ending, delivery bool, timeout time.Duration, progress Progress) ([]Leftovers, error) {
 	left, scopes, ended := make([]Leftovers, len(endings)), ScopesOf(endings), endedBy(endings)
+	byTemplate, err := pausedTemplates(ctx, client, scopes)
+	if err != nil {
+		return left, err
+	}
 	return left, poll(ctx, timeout, func(round int) (bool, error) {
 		pauses, err := PausesFor(ctx, client, scopes)
 		if err != nil {
@@ -45,8 +49,7 @@ func AwaitRelease(ctx context.Context, client *karmada.Client, endings []Ending,
 				if pauses.covering(c.binding(), c.Cluster()) != nil {
 					return true
 				}
-				mark := c.marks().held
-				pausedItself := s.Wide && mark != nil && len(mark.Pauses) == 0
+				pausedItself := byTemplate[c.binding()] && c.IsHeld()
 				if pausedItself {
 					holders = append(holders, "the pause of "+c.String())
 				}
@@ -70,6 +73,24 @@ func AwaitRelease(ctx context.Context, client *karmada.Client, endings []Ending,
 	})
 }
 
+// pausedTemplates returns the bindings within the wide scopes whose templates have a pause of their own.
+func pausedTemplates(ctx context.Context, client *karmada.Client, scopes []Scope) (map[karmada.Ref]bool, error) {
+	paused := map[karmada.Ref]bool{}
+	for _, s := range scopes {
+		if !s.Wide {
+			continue
+		}
+		objects, err := Select(ctx, client, Selection{Namespace: s.resource().Namespace}, func(string, int, int) {})
+		if err != nil {
+			return nil, err
+		}
+		for _, o := range objects {
+			paused[o.bindingRef()] = o.templatePause(ctx) != nil
+		}
+	}
+	return paused, nil
+}
+
 func leftovers(copies []*Copy, delivery bool) (left Leftovers) {
 	for _, c := range copies {
 		switch m := c.marks(); {
@@ -79,6 +100,9 @@ func leftovers(copies []*Copy, delivery bool) (left Leftovers) {
 			left.Holders = append(left.Holders, fmt.Sprintf("an override (%s)", c))
 		case m.held == nil && m.removal != nil && m.needed:
 			left.Holders = append(left.Holders, fmt.Sprintf("a paused workload that needs it (%s)", c))
+		case m.removal != nil && m.removal.Reason != "" && (delivery || m.held != nil):
+			left.Late = append(left.Late, fmt.Sprintf("the removal of %s (%s)", c, m.removal.Reason))
+			continue
 		case m.held != nil:
 		case !delivery, m.removal == nil && (c.isSuspended() || meta.IsStatusConditionTrue(c.Work.Status.Conditions, "Applied")):
 			continue

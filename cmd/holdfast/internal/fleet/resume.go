@@ -89,7 +89,11 @@ func (p *Pauser) Warnings(ctx context.Context, endings []Ending, copies [][]*Cop
 				warnings = append(warnings, fmt.Sprintf("%s: ending this pause removes %s, and %s", e.Scope, interpreter.AnnotationPausedUntil, why))
 			}
 		}
-		for _, c := range copies[i] {
+		replaced, err := replacedIn(ctx, p.Client, e.resource())
+		if err != nil && !apierrors.IsForbidden(err) {
+			warnings = append(warnings, fmt.Sprintf("%s: the resume may delete copies in other clusters, which cannot be listed: %v", e.Scope, err))
+		}
+		for _, c := range slices.Concat(copies[i], replaced) {
 			preserved := c.Work.Spec.PreserveResourcesOnDeletion != nil && *c.Work.Spec.PreserveResourcesOnDeletion
 			leaves := c.marks().removal != nil || !e.Wide && e.Binding != nil && !e.Binding.Targets(c.Cluster())
 			others := p.Pauses.covering(c.binding(), c.Cluster())
@@ -97,7 +101,7 @@ func (p *Pauser) Warnings(ctx context.Context, endings []Ending, copies [][]*Cop
 				others = append(others, e.templatePause(ctx)...)
 			}
 			stays := slices.ContainsFunc(others, func(o Standing) bool { return !ended(e)(o) && !o.AllowMoves })
-			if leaves && !stays && !preserved && !c.IsNew() && !slices.Contains(leaving, c) {
+			if leaves && !stays && !preserved && !c.IsNew() && !slices.ContainsFunc(leaving, func(o *Copy) bool { return o.Work.Ref() == c.Work.Ref() }) {
 				leaving = append(leaving, c)
 			}
 		}
@@ -119,6 +123,26 @@ func (p *Pauser) Warnings(ctx context.Context, endings []Ending, copies [][]*Cop
 		}
 	}
 	return warnings
+}
+
+// replacedIn returns the copies in other clusters whose removal waits for a replacement in a pause's cluster.
+func replacedIn(ctx context.Context, client *karmada.Client, pause *karmada.Pause) (replaced []*Copy, err error) {
+	if pause.Spec.Cluster == "" {
+		return nil, nil
+	}
+	leaving, err := Copies(ctx, client, karmada.LabelHeld, func(c *Copy) bool {
+		return c.marks().removal != nil && c.marks().removal.Frozen && c.Cluster() != pause.Spec.Cluster && pause.Covers(c.binding(), "")
+	})
+	for _, c := range leaving {
+		binding, err := karmada.Find[karmada.Binding](ctx, client, c.binding())
+		if err != nil {
+			return nil, err
+		}
+		if binding != nil && binding.Targets(pause.Spec.Cluster) {
+			replaced = append(replaced, c)
+		}
+	}
+	return replaced, err
 }
 
 // hasEndAhead reports whether the template would stay paused without its label.

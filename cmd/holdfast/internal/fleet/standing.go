@@ -49,7 +49,7 @@ func (s Standing) String() string {
 
 // IsDeclared reports whether the pause is a resource that the pause command did not make.
 func (s Standing) IsDeclared() bool {
-	return s.resource != nil && s.resource.Labels[labelManagedBy] != karmada.Name
+	return s.resource != nil && s.resource.Labels[karmada.LabelManagedBy] != karmada.Name
 }
 
 // yieldsToOverride reports whether an override can release a cluster from the pause.
