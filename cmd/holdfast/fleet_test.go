@@ -183,6 +183,22 @@ func TestFleetCommands(t *testing.T) {
 		assert.Contains(t, output, "unconfirmed")
 	})
 
+	t.Run("pause returns once the dependencies are marked as needed", func(t *testing.T) {
+		d.namespace("needs")
+		parent := d.api.Create(t, `{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: needs, name: web}, spec: {selector: {matchLabels: {a: b}},
+			template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: i, envFrom: [{configMapRef: {name: settings}}]}]}}}}`)
+		settings := d.api.Create(t, `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: needs, name: settings}}`)
+		d.api.Bind(t, parent, "placement: {}, propagateDeps: true, clusters: [{name: member1}]")
+		d.api.Bind(t, settings, "requiredBy: [{namespace: needs, name: web-deployment, clusters: [{name: member1}]}]")
+		d.api.MustDispatch(t, parent, "member1")
+		work := d.api.MustDispatch(t, settings, "member1")
+		var output strings.Builder
+		code := run(t.Context(), []string{"holdfast", "pause", "deploy/web", "-n", "needs", "--cluster", "member1", "--kubeconfig", d.kubeconfig, "--cache-dir", t.TempDir()},
+			genericiooptions.IOStreams{Out: &output, ErrOut: &output})
+		require.Zero(t, code, output.String())
+		assert.Equal(t, "true", d.api.Read(t, work).GetAnnotations()["holdfast.dev/needed"])
+	})
+
 	t.Run("reset spares an edit made after it looked", func(t *testing.T) {
 		template := d.api.Create(t, `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: app}, data: {a: "1"}}`)
 		d.api.Bind(t, template, "clusters: [{name: member1}]")
