@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -76,6 +77,8 @@ type Pauses struct {
 	Gap string
 	// byBinding has those for more than one object under a Ref without a name.
 	byBinding map[karmada.Ref][]*karmada.Pause
+	// forbidden is set if the caller may not list some of them.
+	forbidden error
 }
 
 // ListPauses reads the pauses of all namespaces or, if the caller may not, those of the given ones.
@@ -91,19 +94,34 @@ func ListPauses(ctx context.Context, client *karmada.Client, namespaces ...strin
 	}
 	errs := []error{list(karmada.Query{Resource: karmada.Pauses})}
 	if apierrors.IsForbidden(errs[0]) {
-		errs = nil
+		pauses.forbidden, errs = errs[0], nil
 		for _, namespace := range slices.Compact(slices.Sorted(slices.Values(namespaces))) {
 			errs = append(errs, list(karmada.Query{Resource: karmada.Pauses, Namespace: namespace}))
 		}
 	}
 	for _, err := range append(errs, list(karmada.Query{Resource: karmada.ClusterPauses})) {
 		if apierrors.IsForbidden(err) {
+			pauses.forbidden = cmp.Or(pauses.forbidden, err)
 			pauses.Gap = cmp.Or(pauses.Gap, "pauses that you may not read are left out: "+err.Error())
 		} else if err != nil && !apierrors.IsNotFound(err) { // Without the CRDs there are none.
 			return nil, err
 		}
 	}
 	return pauses, nil
+}
+
+// AllActivePauses is ListPauses for a caller that must see them all.
+func AllActivePauses(ctx context.Context, client *karmada.Client) ([]*karmada.Pause, error) {
+	pauses, err := ListPauses(ctx, client)
+	if err != nil {
+		return nil, err
+	}
+	if pauses.forbidden != nil {
+		return nil, pauses.forbidden
+	}
+	all := slices.Concat(slices.Collect(maps.Values(pauses.byBinding))...)
+	slices.SortFunc(all, func(a, b *karmada.Pause) int { return strings.Compare(a.String(), b.String()) })
+	return all, nil
 }
 
 // PausesFor is ListPauses for the namespaces of some scopes.
