@@ -22,9 +22,9 @@ var deletionCases = cases{
 	},
 	"the mark has the reason and the end": func(t *testing.T, f *fixture) {
 		a := f.configMap(nowhere, `metadata: {annotations: {holdfast.dev/paused-until: "2999-01-01T00:00:00Z", holdfast.dev/pause-reason: sale}}`)
-		mark, err := f.reconciler.Deletion(t.Context(), value(t, a.work), true)
+		mark, err := f.reconciler.Deletion(t.Context(), deletion(t, a.work, true))
 		require.NoError(t, err)
-		assert.JSONEq(t, `{"version":1,"reason":"ConfigMap/`+f.namespace+`/app is paused (sale)","until":"2999-01-01T00:00:00Z","waiting":true}`, mark.Encode())
+		assert.JSONEq(t, `{"version":1,"reason":"ConfigMap/`+f.namespace+`/app is paused (sale)","until":"2999-01-01T00:00:00Z","waiting":true,"frozen":true}`, mark.Encode())
 	},
 	"a hook that cannot decide lets nothing go": func(t *testing.T, f *fixture) {
 		_, err := f.tryDelete(f.configMap(nowhere, mistyped).work)
@@ -84,16 +84,17 @@ var deletionCases = cases{
 	"look-ups are limited, and known Works need none": func(t *testing.T, f *fixture) {
 		a := f.configMap(nowhere, paused)
 		f.sync()
-		unknown := value(t, kt.Merged(t, a.work, `metadata: {name: null}`))
+		unknown := deletion(t, kt.Merged(t, a.work, `metadata: {uid: guessed}`), true)
 		var err error
 		for i := 0; i < 1000 && err == nil; i++ {
-			_, err = f.reconciler.Deletion(t.Context(), unknown, true)
+			_, err = f.reconciler.Deletion(t.Context(), unknown)
 		}
-		assert.ErrorContains(t, err, "too many deletions")
+		assert.ErrorContains(t, err, "too many requests")
 		assert.Equal(t, appIsPaused, f.refusal(a.work))
 	},
 	"without access only Works that show a sign of Holdfast wait": func(t *testing.T, f *fixture) {
 		a := f.configMap(nowhere)
+		f.hooksMayPause.Store(true) // Otherwise the caches answer.
 		withManifest := func(patch string) kt.Object {
 			return kt.Work(t, kt.Merged(t, a.template, "%s", patch), "member1", a.work)
 		}
@@ -112,6 +113,7 @@ var deletionCases = cases{
 	},
 	"an error that may pass makes every Work wait": func(t *testing.T, f *fixture) {
 		a := f.configMap(nowhere)
+		f.hooksMayPause.Store(true)
 		f.fail(http.MethodGet, "/configmaps/", http.StatusInternalServerError)
 		_, err := f.tryDelete(a.work)
 		assert.Error(t, err)

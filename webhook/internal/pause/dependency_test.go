@@ -77,7 +77,7 @@ var dependencyCases = cases{
 		assert.Empty(t, f.refusal(a.work))
 	},
 	"a parent that cannot be judged lets nothing go": func(t *testing.T, f *fixture) {
-		parent, a := f.pod(usesApp, withDeps), f.configMap(onlyDependency)
+		parent, a := f.pod(usesApp, withDeps, paused), f.configMap(onlyDependency)
 		for _, path := range []string{"/works/", "/pods/"} {
 			f.fail(http.MethodGet, path, http.StatusInternalServerError)
 			_, err := f.tryDelete(a.work)
@@ -91,12 +91,12 @@ var dependencyCases = cases{
 	"a kept dependency is pinned until its parent resumes": func(t *testing.T, f *fixture) {
 		parent, a := f.pod(usesApp, withDeps, paused), f.configMap(onlyDependency)
 		f.reconcile(a)
-		assert.Contains(t, f.removalMark(a.work), parentNeedsIt)
+		assert.Contains(t, f.removalReason(a.work), parentNeedsIt)
 		assert.Equal(t, []string{"member1"}, f.storedBinding(a).Pinned())
 		assert.False(t, f.storedBinding(a).Spec.PreserveResourcesOnDeletion)
 
+		f.reconcile(a)
 		before := f.syncs(a)
-		f.patch(a.work, held)
 		f.reconcile(a)
 		assert.Equal(t, before, f.syncs(a), "neither the template nor the Work's spec has changed")
 		f.patch(a.template, `data: {level: debug}`)
@@ -120,11 +120,12 @@ var dependencyCases = cases{
 		f.reconcile(a)
 		assert.True(t, kt.Flag(f.Read(t, a.binding), "preserveResourcesOnDeletion"))
 	},
-	"a workload is not pinned": func(t *testing.T, f *fixture) {
+	"a workload is frozen, since a pin names no replicas": func(t *testing.T, f *fixture) {
 		f.pod(usesApp, withDeps, paused)
 		a := f.configMap(`replicas: 2`)
 		f.reconcile(a)
-		require.Contains(t, f.removalMark(a.work), parentNeedsIt)
-		assert.Empty(t, f.storedBinding(a).Pinned())
+		require.Equal(t, parentNeedsIt, f.removalReason(a.work))
+		assert.True(t, f.removalMark(a.work).Frozen)
+		assert.Equal(t, []string{"member1"}, f.storedBinding(a).Pinned())
 	},
 }

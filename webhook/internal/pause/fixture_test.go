@@ -1,9 +1,9 @@
 package pause_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"io"
 	"log/slog"
 	"net/http"
 	"slices"
@@ -15,6 +15,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
 	"holdfast.dev/holdfast/internal/karmada"
@@ -57,43 +58,49 @@ func TestReconciler(t *testing.T) {
 	}
 }
 
-// A fixture is a Reconciler that sees only the Works of one namespace's templates. Neither Karmada's
-// controllers nor admission run, so a case writes what they would.
+// A fixture is a Reconciler that sees only what its case has made. Neither Karmada's controllers nor
+// admission run, so a case writes what they would.
 type fixture struct {
 	*kt.APIServer
+	*transport
 	t          *testing.T
 	namespace  string
 	reconciler *pause.Reconciler
-	index      *works.Index
 	recorder   *events.Recorder
-	works      []kt.Object
-	logs       kt.Buffer
+	// watched are the objects that sync waits for.
+	watched []kt.Object
+	logs    kt.Buffer
 
-	leader, pausedByHook atomic.Bool
-	fault                atomic.Pointer[fault]
-}
-
-// A fault answers the Reconciler's requests whose method and path have these parts.
-type fault struct {
-	method, path string
-	status       int
+	leader, hooksMayPause atomic.Bool
+	// hook, if set, answers in place of the built-in one.
+	hook          atomic.Pointer[interpreter.PausedFunc]
+	pausesChanged atomic.Int32
 }
 
 func newFixture(t *testing.T, api *kt.APIServer) *fixture {
-	f := &fixture{APIServer: api, t: t}
-	f.namespace = api.Create(t, `{apiVersion: v1, kind: Namespace, metadata: {generateName: case-}}`).GetName()
+	return newReplica(t, api, &transport{only: api.Create(t, `{apiVersion: v1, kind: Namespace, metadata: {generateName: case-}}`).GetName()})
+}
+
+func newReplica(t *testing.T, api *kt.APIServer, through *transport) *fixture {
+	f := &fixture{APIServer: api, t: t, namespace: through.only, transport: through}
 	config := rest.CopyConfig(api.Config)
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return transport{f, next} })
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { f.next = next; return f.transport })
 	client, err := karmada.NewClient(config)
 	require.NoError(t, err)
 	log := slog.New(slog.NewTextHandler(&f.logs, nil))
 	f.recorder = events.NewRecorder(client, log)
-	f.index, err = works.NewIndex(client)
+	index, err := works.NewIndex(client)
 	require.NoError(t, err)
-	f.reconciler, err = pause.NewReconciler(pause.Options{Client: client, Index: f.index, Hooks: f, Events: f.recorder, Log: log, IsLeader: f.leader.Load})
+	f.reconciler, err = pause.NewReconciler(pause.Options{
+		Client: client, Index: index, Hooks: f, Events: f.recorder, Log: log, IsLeader: f.leader.Load,
+		HooksMayPause: func(schema.GroupVersionKind) bool { return f.hooksMayPause.Load() },
+		PausesChanged: func() { f.pausesChanged.Add(1) },
+	})
 	require.NoError(t, err)
-	f.start(f.index.Run)
+	f.start(index.Run)
 	f.start(f.recorder.Run)
+	f.start(f.reconciler.Inform)
+	require.Eventually(t, f.reconciler.Synced, time.Minute, 5*time.Millisecond)
 	return f
 }
 
@@ -104,28 +111,15 @@ func (f *fixture) start(run func(context.Context)) {
 }
 
 func (f *fixture) Paused(ctx context.Context, object interpreter.Object) (interpreter.Pause, error) {
-	if f.pausedByHook.Load() {
-		return interpreter.Pause{Paused: true, Reason: "freeze"}, nil
+	if hook := f.hook.Load(); hook != nil {
+		return (*hook)(ctx, object)
 	}
 	return interpreter.Builtin{}.Paused(ctx, object)
 }
 
-type transport struct {
-	f    *fixture
-	next http.RoundTripper
+func nameOf(object kt.Object) karmada.Template {
+	return karmada.Template{APIVersion: object.GetAPIVersion(), Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
 }
-
-func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
-	if strings.HasSuffix(r.URL.Path, "/works") {
-		r = r.Clone(r.Context())
-		r.URL.RawQuery += "&labelSelector=case%3D" + t.f.namespace
-	} else if fault := t.f.fault.Load(); fault != nil && r.Method == fault.method && strings.Contains(r.URL.Path, fault.path) {
-		return &http.Response{StatusCode: fault.status, Body: io.NopCloser(strings.NewReader(""))}, nil
-	}
-	return t.next.RoundTrip(r)
-}
-
-func (f *fixture) fail(method, path string, status int) { f.fault.Store(&fault{method, path, status}) }
 
 // An app is a template with its binding, and its Work for member1.
 type app struct{ template, binding, work kt.Object }
@@ -138,6 +132,8 @@ func (f *fixture) configMap(bindingSpec string, patches ...string) app {
 func (f *fixture) propagate(template, bindingSpec string, patches []string) app {
 	a := app{template: f.Create(f.t, "%s", template)}
 	a.binding, a.work = f.Bind(f.t, a.template, bindingSpec), f.dispatch(a.template, "member1")
+	require.NoError(f.t, f.reconciler.WatchKind(f.t.Context(), nameOf(a.template)))
+	f.watched = append(f.watched, a.template, a.binding)
 	for _, patch := range patches {
 		f.patch(a.template, "%s", patch)
 	}
@@ -147,7 +143,7 @@ func (f *fixture) propagate(template, bindingSpec string, patches []string) app 
 func (f *fixture) dispatch(template kt.Object, cluster string) kt.Object {
 	work := kt.Merged(f.t, kt.Work(f.t, template, cluster, nil), `metadata: {labels: {case: %s}}`, f.namespace)
 	require.NoError(f.t, f.Client.Create(f.t.Context(), work))
-	f.works = append(f.works, work)
+	f.watched = append(f.watched, work)
 	return work
 }
 
@@ -162,19 +158,20 @@ func (f *fixture) terminate(object kt.Object) {
 	require.NoError(f.t, f.Client.Delete(f.t.Context(), object))
 }
 
-// sync waits until the index has the Works as they are stored.
+// sync waits until the caches have the case's objects as they are stored.
 func (f *fixture) sync() {
-	for _, work := range f.works {
+	for _, object := range f.watched {
 		require.Eventually(f.t, func() bool {
-			stored, indexed := f.Read(f.t, work), f.index.Get(work.GetNamespace(), work.GetName())
-			return stored == nil && indexed == nil || stored != nil && indexed != nil && stored.GetResourceVersion() == indexed.ResourceVersion
-		}, time.Minute, 5*time.Millisecond)
+			stored, seen := f.Read(f.t, object), f.reconciler.SeenVersion(nameOf(object))
+			return stored == nil && seen == "" || stored != nil && stored.GetResourceVersion() == seen
+		}, time.Minute, 5*time.Millisecond, "%s", nameOf(object))
 	}
 }
 
 func (f *fixture) tryReconcile(a app) error {
 	f.sync()
-	return f.reconciler.Reconcile(f.t.Context(), karmada.BindingOf(a.work.GetAnnotations()))
+	_, err := f.reconciler.Reconcile(f.t.Context(), nameOf(a.template).Binding())
+	return err
 }
 
 func (f *fixture) reconcile(a app) {
@@ -185,7 +182,7 @@ func (f *fixture) reconcile(a app) {
 // tryDelete asks about a dry run, and returns why the Work is kept, or "" if it may go.
 func (f *fixture) tryDelete(work kt.Object) (string, error) {
 	f.sync()
-	mark, err := f.reconciler.Deletion(f.t.Context(), value(f.t, work), true)
+	mark, err := f.reconciler.Deletion(f.t.Context(), deletion(f.t, work, true))
 	if mark == nil {
 		return "", err
 	}
@@ -204,8 +201,14 @@ func (f *fixture) syncs(a app) int {
 	return int(f.Read(f.t, a.binding).GetGeneration() - a.binding.GetGeneration())
 }
 
-func (f *fixture) removalMark(work kt.Object) string {
-	return strings.ReplaceAll(f.Read(f.t, work).GetAnnotations()[karmada.AnnotationRemovalHeld], f.namespace+"/", "")
+// removalMark returns nil for a Work without one.
+func (f *fixture) removalMark(work kt.Object) *karmada.Mark {
+	return karmada.ParseMark(strings.ReplaceAll(f.Read(f.t, work).GetAnnotations()[karmada.AnnotationRemovalHeld], f.namespace+"/", ""))
+}
+
+// removalReason returns "" for a Work whose removal is not marked as held.
+func (f *fixture) removalReason(work kt.Object) string {
+	return cmp.Or(f.removalMark(work), &karmada.Mark{}).Reason
 }
 
 func (f *fixture) storedBinding(a app) *karmada.Binding {
@@ -225,7 +228,16 @@ func (f *fixture) events() (lines []string) {
 	return slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, last) })
 }
 
+const controllerManager = "system:karmada:karmada-controller-manager"
+
+func deletion(t *testing.T, work kt.Object, dryRun bool) pause.Deletion {
+	return pause.Deletion{Work: value(t, work), User: controllerManager, DryRun: dryRun}
+}
+
 func value(t *testing.T, object kt.Object) tree.Value {
+	if object == nil {
+		return tree.Value{}
+	}
 	v, err := tree.Parse(kt.JSON(t, object))
 	require.NoError(t, err)
 	return v

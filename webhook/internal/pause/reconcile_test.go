@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"holdfast.dev/holdfast/internal/karmada"
 	kt "holdfast.dev/holdfast/internal/karmadatest"
-	"holdfast.dev/holdfast/interpreter"
 )
 
 var reconcileCases = cases{
@@ -38,14 +38,17 @@ var reconcileCases = cases{
 	},
 	"a pause that has just ended wakes Karmada again": func(t *testing.T, f *fixture) {
 		a := f.configMap(inMember1)
-		for _, until := range []time.Duration{time.Hour, -time.Hour} {
+		for i, until := range []time.Duration{time.Hour, -time.Hour} {
 			f.patch(a.work, heldWith, `"until":"`+time.Now().Add(until).Format(time.RFC3339)+`"`)
 			f.reconcile(a)
-			assert.Equal(t, 1, f.syncs(a), until)
+			f.reconcile(a)
+			assert.Equal(t, i+1, f.syncs(a), until)
 		}
 		f.patch(a.work, heldWith, `"until":"`+time.Now().Format(time.RFC3339)+`"`)
-		f.reconcile(a)
-		assert.Equal(t, 2, f.syncs(a))
+		kt.Eventually(t, func(c *assert.CollectT) {
+			require.NoError(c, f.tryReconcile(a))
+			assert.Greater(c, f.syncs(a), 3)
+		})
 	},
 	"a hook's pause wakes Karmada again": func(t *testing.T, f *fixture) {
 		a := f.configMap(inMember1)
@@ -62,35 +65,31 @@ var reconcileCases = cases{
 		f.reconcile(a)
 		assert.Equal(t, []string{"app ChangeHeld: A change for cluster member1 waits for the end of the pause"}, f.events())
 	},
-	"a held removal is marked until the resume": func(t *testing.T, f *fixture) {
-		a := f.configMap(inMember1, paused)
-		left := f.dispatch(a.template, "member2")
+	"a held removal is marked and pinned until the resume": func(t *testing.T, f *fixture) {
+		a := f.configMap(nowhere, paused)
 		f.reconcile(a)
-		assert.Empty(t, f.removalMark(a.work))
-		assert.JSONEq(t, `{"version":1,"reason":"ConfigMap/app is paused","waiting":true}`, f.removalMark(left))
-		assert.Equal(t, "true", f.Read(t, left).GetLabels()["holdfast.dev/held"])
-		assert.Equal(t, []string{"app RemovalHeld: Cluster member2 left the placement, but keeps its copy: " + appIsPaused}, f.events())
-		assert.Zero(t, f.syncs(a))
+		mark := f.removalMark(a.work)
+		require.NotNil(t, mark)
+		assert.NotZero(t, mark.Since)
+		assert.Equal(t, &karmada.Mark{Version: 1, Reason: appIsPaused, Waiting: true, Frozen: true, Since: mark.Since}, mark)
+		assert.Equal(t, "true", f.Read(t, a.work).GetLabels()[karmada.LabelHeld])
+		assert.Equal(t, []string{"member1"}, f.storedBinding(a).Pinned())
+		f.reconcile(a)
+		assert.Equal(t, 1, f.syncs(a))
+		assert.Equal(t, []string{"app RemovalHeld: Cluster member1 left the placement, but keeps its copy: " + appIsPaused}, f.events())
 
 		f.patch(a.template, resumed)
 		f.reconcile(a)
-		assert.Empty(t, f.removalMark(left))
-		assert.Equal(t, 1, f.syncs(a))
+		assert.Nil(t, f.removalMark(a.work))
+		assert.Empty(t, f.storedBinding(a).Spec.RequiredBy)
+		assert.Empty(t, f.storedBinding(a).Annotations)
 	},
-	"a held removal lets the pause, an opt-in and protection pass, and nothing else": func(t *testing.T, f *fixture) {
-		a := f.configMap(inMember1+`, preserveResourcesOnDeletion: true`, `{metadata: {annotations: {holdfast.dev/retain: "true"}}, data: {level: debug}}`)
-		f.dispatch(a.template, "member2")
-		f.pausedByHook.Store(true)
+	"a held removal copies nothing of the template to other Works": func(t *testing.T, f *fixture) {
+		a := f.configMap(inMember1, paused, `{metadata: {annotations: {holdfast.dev/retain: "true"}}, data: {level: debug}}`)
+		left := f.dispatch(a.template, "member2")
 		f.reconcile(a)
-		work := f.Read(t, a.work)
-		manifest := kt.Manifest(t, work)
-		assert.Equal(t, "true", manifest.GetLabels()[interpreter.LabelPaused])
-		assert.Equal(t, "true", manifest.GetAnnotations()[interpreter.AnnotationRetain])
-		assert.Equal(t, map[string]string{"level": "info"}, kt.Data(manifest))
-		assert.True(t, kt.Flag(work, "preserveResourcesOnDeletion"))
-
-		f.fail(http.MethodPatch, "/works/", http.StatusInternalServerError)
-		f.reconcile(a)
+		assert.Equal(t, appIsPaused, f.removalReason(left))
+		assert.Equal(t, a.work, f.Read(t, a.work))
 	},
 	"a held removal adds no protection of its own": func(t *testing.T, f *fixture) {
 		a := f.configMap(nowhere, paused)
@@ -101,17 +100,11 @@ var reconcileCases = cases{
 		a := f.configMap(nowhere, paused)
 		f.fail(http.MethodPatch, "/works/", http.StatusNotFound)
 		f.reconcile(a)
-		assert.Empty(t, f.events())
-		f.fail(http.MethodGet, "/works/", http.StatusNotFound)
-		f.reconcile(a)
 	},
 	"a mistake in the template is an error, and wakes nothing": func(t *testing.T, f *fixture) {
 		a := f.configMap(inMember1, mistyped)
 		f.patch(a.work, held)
 		assert.ErrorContains(t, f.tryReconcile(a), "ture")
-		f.dispatch(a.template, "member2")
-		f.patch(a.template, `metadata: {labels: {work.karmada.io/paused: "true"}, annotations: {holdfast.dev/retain: sead}}`)
-		assert.ErrorContains(t, f.tryReconcile(a), "sead")
 		assert.Zero(t, f.syncs(a))
 	},
 	"what failed is done at the next try": func(t *testing.T, f *fixture) {
@@ -123,13 +116,16 @@ var reconcileCases = cases{
 		}
 		failing(http.MethodGet, "/resourcebindings/")
 		failing(http.MethodPatch, "/works/")
-		failing(http.MethodGet, "/works/")
-		failing(http.MethodPatch, "/works/")
+		assert.Empty(t, f.storedBinding(a).Pinned(), "a Work is marked before it is pinned")
+		failing(http.MethodPatch, "/resourcebindings/")
 		f.reconcile(a)
-		assert.Contains(t, kt.Manifest(t, f.Read(t, a.work)).GetLabels(), interpreter.LabelPaused)
+		assert.Equal(t, []string{"member1"}, f.storedBinding(a).Pinned())
 
 		f.patch(a.template, resumed)
 		failing(http.MethodPatch, "/resourcebindings/")
-		assert.NotEmpty(t, f.removalMark(a.work), "the mark stays until Karmada has been woken")
+		assert.NotNil(t, f.removalMark(a.work), "the mark stays as long as the pin")
+		failing(http.MethodPatch, "/works/")
+		f.reconcile(a)
+		assert.Nil(t, f.removalMark(a.work))
 	},
 }
