@@ -22,6 +22,7 @@ var deletionCases = cases{
 	},
 	"the mark has the reason and the end": func(t *testing.T, f *fixture) {
 		a := f.configMap(nowhere, `metadata: {annotations: {holdfast.dev/paused-until: "2999-01-01T00:00:00Z", holdfast.dev/pause-reason: sale}}`)
+		f.sync()
 		mark, err := f.reconciler.Deletion(t.Context(), deletion(t, a.work, true))
 		require.NoError(t, err)
 		assert.JSONEq(t, `{"version":1,"reason":"ConfigMap/`+f.namespace+`/app is paused (sale)","until":"2999-01-01T00:00:00Z","waiting":true,"frozen":true}`, mark.Encode())

@@ -25,6 +25,9 @@ func (r *Reconciler) reconcile(ctx context.Context, ref karmada.Ref) (time.Durat
 	if len(all) == 0 && !r.bindings.isKept(ref) {
 		return 0, nil
 	}
+	for i, w := range all {
+		all[i] = new(*w) // For patch to change.
+	}
 	s, err := r.source(ctx, ref)
 	if s == nil {
 		return 0, err
@@ -172,11 +175,15 @@ func (r *Reconciler) nextLook(s *source, all []*works.Work, woken bool) (wait ti
 	return wait
 }
 
-// patch changes a Work, if it is still as the index has it. One that is gone is no error.
+// patch changes a Work if it still has the resourceVersion in w, and brings that up to date. So w must
+// not be the index's own. A Work that is gone is no error.
 func (r *Reconciler) patch(ctx context.Context, w *works.Work, patch tree.Value) error {
-	_, err := r.Client.Patch(ctx, w.Ref(), patch.With(tree.NewString(w.ResourceVersion), "metadata", "resourceVersion"))
+	stored, err := r.Client.Patch(ctx, w.Ref(), patch.With(tree.NewString(w.ResourceVersion), "metadata", "resourceVersion"))
 	if apierrors.IsNotFound(err) {
 		return nil
+	}
+	if err == nil {
+		w.ResourceVersion = stored.Get("metadata", "resourceVersion").Text()
 	}
 	return err
 }
