@@ -3,36 +3,12 @@
 package e2e
 
 import (
-	"os/exec"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
-
-// holdfast runs a command in the story's namespace.
-func (s story) holdfast(command string) (stdout, stderr string) {
-	cmd := exec.Command(program, append(strings.Fields(command), "--kubeconfig", hub.kubeconfig, "-n", s.namespace)...)
-	var out, errOut strings.Builder
-	cmd.Stdout, cmd.Stderr = &out, &errOut
-	_ = cmd.Run() // Findings exit with 1.
-	assert.Contains(s, []int{0, 1}, cmd.ProcessState.ExitCode(), errOut.String())
-	return out.String(), errOut.String()
-}
-
-// says waits until a command's output matches, and logs it as a transcript.
-func (s story) says(command, pattern string) (stdout string) {
-	s.Helper()
-	s.eventually(func(c *assert.CollectT) {
-		var stderr string
-		stdout, stderr = s.holdfast(command)
-		assert.Regexp(c, pattern, stdout+stderr)
-	})
-	s.Logf("$ holdfast %s\n%s", command, stdout)
-	return stdout
-}
 
 func TestEditStatusDiffExportResetAndATimedPause(t *testing.T) {
 	s := begin(t)

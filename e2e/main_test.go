@@ -123,8 +123,10 @@ type process struct {
 // serverFlags are those that the stories need beyond the addresses.
 var serverFlags = []string{"--allow-member-opt-in", "--kinds", "v1/ConfigMap,v1/Secret,apps/v1/Deployment"}
 
+func opsAddress() string { return cmp.Or(os.Getenv("OPS_LISTEN"), "127.0.0.1:8080") }
+
 func (p *process) start() error {
-	listen, ops := cmp.Or(os.Getenv("LISTEN"), "127.0.0.1:9443"), cmp.Or(os.Getenv("OPS_LISTEN"), "127.0.0.1:8080")
+	listen, ops := cmp.Or(os.Getenv("LISTEN"), "127.0.0.1:9443"), opsAddress()
 	log, err := os.OpenFile(p.log, os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	if err != nil {
 		return err

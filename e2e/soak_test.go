@@ -58,24 +58,31 @@ type soaker struct {
 	random   *rand.Rand
 	members  [2]cluster
 	subjects []*subject
+	scopes   []*scope
 	steps    int
 }
 
 func (k *soaker) step() {
 	k.steps++
 	o, member := k.subjects[k.random.IntN(len(k.subjects))], k.random.IntN(2)
-	switch choice := k.random.IntN(10); {
+	switch choice := k.random.IntN(12); {
 	case choice < 4:
-		o.version++
-		o.template["t"], o.template["both"] = fmt.Sprint(o.version), fmt.Sprint("template-", k.steps)
-		k.patch(hub, o.ref, `data: {t: %q, both: %q, file: %q}`, o.template["t"], o.template["both"], fileOf(o.template["t"], "0"))
+		k.change(o)
 	case choice < 8:
 		k.edit(o, member)
+	case choice < 10:
+		k.advance(k.scopes[k.random.IntN(len(k.scopes))], o, k.members[member])
 	default:
 		k.checkPause(o)
 		o.paused, o.pausedAt = !o.paused, o.version
 		k.patch(hub, o.ref, `metadata: {labels: {work.karmada.io/paused: "%t"}}`, o.paused)
 	}
+}
+
+func (k *soaker) change(o *subject) {
+	o.version++
+	o.template["t"], o.template["both"] = fmt.Sprint(o.version), fmt.Sprint("template-", k.steps)
+	k.patch(hub, o.ref, `data: {t: %q, both: %q, file: %q}`, o.template["t"], o.template["both"], fileOf(o.template["t"], "0"))
 }
 
 // edit changes a copy as kubectl edit does: it reads, and writes unless the copy has changed.
@@ -194,7 +201,8 @@ func TestSoak(t *testing.T) {
 		t.Skip("make soak runs it")
 	}
 	require.NotEmpty(t, os.Getenv("CRASH_KARMADA"), "set CRASH_KARMADA to a command that kills and restarts karmada-controller-manager, or to true to spare it")
-	k := soaker{story: beginAlone(t), random: rand.New(rand.NewPCG(*soakSeed, 0)), members: [2]cluster{member1, member2}}
+	k := soaker{story: beginAlone(t), random: rand.New(rand.NewPCG(*soakSeed, 0)), members: [2]cluster{member1, member2}, scopes: newScopes()}
+	t.Cleanup(k.deletePauses)
 	k.propagate("v1", "ConfigMap", "", member1, member2)
 	for i := range 200 {
 		ref := k.create(hub, `{apiVersion: v1, kind: ConfigMap, metadata: {name: app-%d, %s}, data: {t: "0", both: "0", gone: x, file: %q}}`, i, retained, fileOf("0", "0"))
@@ -215,6 +223,7 @@ func TestSoak(t *testing.T) {
 	}
 	stop()
 
+	k.finishScopes()
 	for _, o := range k.subjects {
 		if k.checkPause(o); o.paused {
 			k.patch(hub, o.ref, resume)

@@ -33,6 +33,9 @@ const (
 
 type data = map[string]string
 
+// pool is the data of the template "app" with a value for its key "pool", which starts as 10.
+func pool(size string) data { return data{"level": "info", "pool": size} }
+
 // A story has a namespace of its own. Its helpers take YAML.
 type story struct {
 	*testing.T
@@ -111,9 +114,14 @@ func placement(members ...cluster) string {
 
 func (s story) override(member cluster, overriders string) {
 	s.Helper()
-	s.create(hub, `{apiVersion: policy.karmada.io/v1alpha1, kind: OverridePolicy, metadata: {name: %s},
-		spec: {resourceSelectors: [{apiVersion: v1, kind: ConfigMap}],
-		overrideRules: [{targetCluster: {clusterNames: [%[1]s]}, overriders: {%s}}]}}`, member.name, overriders)
+	s.overrideKind("v1", "ConfigMap", member, overriders)
+}
+
+func (s story) overrideKind(apiVersion, kind string, member cluster, overriders string) {
+	s.Helper()
+	s.create(hub, `{apiVersion: policy.karmada.io/v1alpha1, kind: OverridePolicy, metadata: {name: %s-%s},
+		spec: {resourceSelectors: [{apiVersion: %s, kind: %s}],
+		overrideRules: [{targetCluster: {clusterNames: [%[1]s]}, overriders: {%[5]s}}]}}`, member.name, strings.ToLower(kind), apiVersion, kind, overriders)
 }
 
 func (s story) patch(c cluster, ref karmada.Ref, format string, args ...any) {
