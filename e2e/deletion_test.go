@@ -41,16 +41,15 @@ func TestUnregisteringDeletesHeldWorks(t *testing.T) {
 	s.keeps(member1, leaving, data{})
 }
 
-var readCounts = regexp.MustCompile(`(?m)^apiserver_request_total\{.*resource="(?:works|resourcebindings|pauses|clusterpauses)".*verb="(?:GET|LIST)".*\} (\S+)$`)
-
-// reads returns how often the API server has been asked for Works, bindings and pauses. Karmada itself uses caches.
-func (s story) reads() (total float64) {
-	for _, match := range readCounts.FindAllStringSubmatch(s.kubectl("get --raw /metrics"), -1) {
+// requests returns how many the API server has counted for resources and verbs, each a regular expression.
+func (s story) requests(resources, verbs string) (total float64) {
+	line := regexp.MustCompile(`(?m)^apiserver_request_total\{.*,resource="(?:` + resources + `)".*,verb="(?:` + verbs + `)".*\} (\S+)$`)
+	for _, match := range line.FindAllStringSubmatch(s.kubectl("get --raw /metrics"), -1) {
 		count, err := strconv.ParseFloat(match[1], 64)
 		require.NoError(s, err)
 		total += count
 	}
-	require.Positive(s, total, "the API server's metrics count no read")
+	require.Positive(s, total, "the API server's metrics count no such request")
 	return total
 }
 
@@ -67,10 +66,12 @@ func TestADeletionFarFromAPauseCostsNoRequest(t *testing.T) {
 	}
 	s.awaitQuiet()
 
-	before := s.reads()
+	// Karmada itself reads these from its caches.
+	reads := func() float64 { return s.requests("works|resourcebindings|pauses|clusterpauses", "GET|LIST") }
+	before := reads()
 	s.patch(hub, policy, `spec: {%s}`, placement(member2))
 	for _, ref := range refs {
 		s.gets(member1, ref, nil)
 	}
-	assert.Zero(t, s.reads()-before, "reads for %d deletions", count)
+	assert.Zero(t, reads()-before, "reads for %d deletions", count)
 }

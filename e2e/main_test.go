@@ -18,6 +18,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"holdfast.dev/holdfast/internal/karmada"
@@ -35,6 +36,7 @@ var (
 
 type cluster struct {
 	*karmada.Client
+	config           *rest.Config
 	name, kubeconfig string
 }
 
@@ -93,7 +95,7 @@ func connect(kubeconfig string) (cluster, error) {
 	}
 	config.QPS = -1
 	client, err := karmada.NewClient(config)
-	return cluster{Client: client, kubeconfig: kubeconfig}, err
+	return cluster{Client: client, config: config, kubeconfig: kubeconfig}, err
 }
 
 // findName asks Karmada for the cluster whose ID is the UID of the member's kube-system.
@@ -123,17 +125,21 @@ type process struct {
 // serverFlags are those that the stories need beyond the addresses.
 var serverFlags = []string{"--allow-member-opt-in", "--kinds", "v1/ConfigMap,v1/Secret,apps/v1/Deployment"}
 
+func listenAddress() string { return cmp.Or(os.Getenv("LISTEN"), "127.0.0.1:9443") }
+
+func serverURL() string { return cmp.Or(os.Getenv("URL"), "https://"+listenAddress()) }
+
 func opsAddress() string { return cmp.Or(os.Getenv("OPS_LISTEN"), "127.0.0.1:8080") }
 
 func (p *process) start() error {
-	listen, ops := cmp.Or(os.Getenv("LISTEN"), "127.0.0.1:9443"), opsAddress()
+	ops := opsAddress()
 	log, err := os.OpenFile(p.log, os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = log.Close() }()
 	p.cmd = exec.Command(program, slices.Concat([]string{"serve", "--karmada-kubeconfig", hub.kubeconfig,
-		"--listen", listen, "--ops-listen", ops, "--url", cmp.Or(os.Getenv("URL"), "https://"+listen)}, serverFlags)...)
+		"--listen", listenAddress(), "--ops-listen", ops, "--url", serverURL()}, serverFlags)...)
 	p.cmd.Stderr = log
 	if err := p.cmd.Start(); err != nil {
 		return err
