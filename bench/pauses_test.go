@@ -1,56 +1,19 @@
 package bench
 
 import (
-	"io"
-	"log"
-	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
-	"k8s.io/client-go/rest"
 
 	"holdfast.dev/holdfast/internal/karmada"
 	kt "holdfast.dev/holdfast/internal/karmadatest"
 )
-
-// A meter stands between the program and an API server, and counts requests.
-type meter struct {
-	kubeconfig string
-	// objects counts those about templates, bindings and Works.
-	all, objects atomic.Int64
-}
-
-func startMeter(b *testing.B, api *kt.APIServer) *meter {
-	target, err := url.Parse(api.Config.Host)
-	require.NoError(b, err)
-	proxy := httputil.NewSingleHostReverseProxy(target)
-	proxy.Transport, err = rest.TransportFor(api.Config)
-	require.NoError(b, err)
-	proxy.ErrorLog = log.New(io.Discard, "", 0)
-	m := &meter{kubeconfig: filepath.Join(b.TempDir(), "kubeconfig")}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		m.all.Add(1)
-		if strings.Contains(r.URL.Path, "/namespaces/shop/") || strings.Contains(r.URL.Path, "/work.karmada.io/") {
-			m.objects.Add(1)
-		}
-		proxy.ServeHTTP(w, r)
-	}))
-	b.Cleanup(server.Close)
-	require.NoError(b, os.WriteFile(m.kubeconfig, kt.JSON(b, kt.YAML(b, `{apiVersion: v1, kind: Config, current-context: meter,
-		clusters: [{name: meter, cluster: {server: %q}}], contexts: [{name: meter, context: {cluster: meter}}]}`, server.URL)), 0o600))
-	return m
-}
 
 // BenchmarkPauses measures what many paused objects cost at rest, and how soon the server notices that
 // one has lost its label. No Karmada runs, as under a Lazy policy none would react.
@@ -61,8 +24,12 @@ func BenchmarkPauses(b *testing.B) {
 		atRest = 35 * time.Second
 	)
 	api := kt.StartKarmada(b)
-	requests := startMeter(b, api)
-	p := startProgram(b, "--karmada-kubeconfig", requests.kubeconfig)
+	meter, kubeconfig := kt.StartMeter(b, api.Config), filepath.Join(b.TempDir(), "kubeconfig")
+	require.NoError(b, os.WriteFile(kubeconfig, kt.JSON(b, kt.YAML(b, `{apiVersion: v1, kind: Config, current-context: meter,
+		clusters: [{name: meter, cluster: {server: %q}}], contexts: [{name: meter, context: {cluster: meter}}]}`, meter.URL)), 0o600))
+	allRequests := func() int { return len(meter.Requests("")) }
+	objectRequests := func() int { return len(meter.Requests(`/namespaces/shop/|/work\.karmada\.io/`)) }
+	p := startProgram(b, "--karmada-kubeconfig", kubeconfig)
 	api.AwaitAdmission(b)
 
 	templates, bindings := make([]kt.Object, objects), make([]kt.Object, objects)
@@ -81,13 +48,13 @@ func BenchmarkPauses(b *testing.B) {
 	require.NoError(b, group.Wait())
 
 	// The server first works through the new Works. One that never comes to rest is measured as it is.
-	for before, end := int64(-1), time.Now().Add(5*time.Minute); before != requests.objects.Load() && time.Now().Before(end); time.Sleep(3 * time.Second) {
-		before = requests.objects.Load()
+	for before, end := -1, time.Now().Add(5*time.Minute); before != objectRequests() && time.Now().Before(end); time.Sleep(3 * time.Second) {
+		before = objectRequests()
 	}
-	all, aboutObjects := requests.all.Load(), requests.objects.Load()
+	all, aboutObjects := allRequests(), objectRequests()
 	time.Sleep(atRest)
-	b.ReportMetric(float64(requests.all.Load()-all)/atRest.Seconds(), "requests/s-at-rest")
-	b.ReportMetric(float64(requests.objects.Load()-aboutObjects)/atRest.Seconds(), "object-requests/s-at-rest")
+	b.ReportMetric(float64(allRequests()-all)/atRest.Seconds(), "requests/s-at-rest")
+	b.ReportMetric(float64(objectRequests()-aboutObjects)/atRest.Seconds(), "object-requests/s-at-rest")
 
 	// The server wakes Karmada by changing the spec of the binding.
 	var delays []float64

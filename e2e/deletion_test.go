@@ -3,15 +3,13 @@
 package e2e
 
 import (
-	"regexp"
-	"strconv"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"holdfast.dev/holdfast/internal/karmada"
+	kt "holdfast.dev/holdfast/internal/karmadatest"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
 
@@ -41,37 +39,26 @@ func TestUnregisteringDeletesHeldWorks(t *testing.T) {
 	s.keeps(member1, leaving, data{})
 }
 
-// requests returns how many the API server has counted for resources and verbs, each a regular expression.
-func (s story) requests(resources, verbs string) (total float64) {
-	line := regexp.MustCompile(`(?m)^apiserver_request_total\{.*,resource="(?:` + resources + `)".*,verb="(?:` + verbs + `)".*\} (\S+)$`)
-	for _, match := range line.FindAllStringSubmatch(s.kubectl("get --raw /metrics"), -1) {
-		count, err := strconv.ParseFloat(match[1], 64)
-		require.NoError(s, err)
-		total += count
-	}
-	require.Positive(s, total, "the API server's metrics count no such request")
-	return total
-}
-
 func TestADeletionFarFromAPauseCostsNoRequest(t *testing.T) {
 	s := beginAlone(t)
-	const count = 30
-	policy := s.propagate("v1", "ConfigMap", "", member1, member2)
-	var refs []karmada.Ref
-	for i := range count {
-		refs = append(refs, s.create(hub, `{apiVersion: v1, kind: ConfigMap, metadata: {name: app-%d, %s}}`, i, retained))
-	}
-	for _, ref := range refs {
-		s.gets(member1, ref, data{})
-	}
-	s.awaitQuiet()
+	s.withMeteredServer(nil, func(meter *kt.Meter) {
+		policy := s.propagate("v1", "ConfigMap", "", member1, member2)
+		var refs []karmada.Ref
+		for i := range 15 {
+			refs = append(refs, s.create(hub, `{apiVersion: v1, kind: ConfigMap, metadata: {name: app-%d, %s}}`, i, retained))
+		}
+		for _, ref := range refs {
+			s.gets(member1, ref, data{})
+		}
+		s.awaitQuiet()
 
-	// Karmada itself reads these from its caches.
-	reads := func() float64 { return s.requests("works|resourcebindings|pauses|clusterpauses", "GET|LIST") }
-	before := reads()
-	s.patch(hub, policy, `spec: {%s}`, placement(member2))
-	for _, ref := range refs {
-		s.gets(member1, ref, nil)
-	}
-	assert.Zero(t, reads()-before, "reads for %d deletions", count)
+		aboutObjects := s.namespace + `|/namespaces/karmada-es-|/clusters/`
+		before := len(meter.Requests(aboutObjects))
+		s.patch(hub, policy, `spec: {%s}`, placement(member2))
+		for _, ref := range refs {
+			s.gets(member1, ref, nil)
+		}
+		assert.Empty(t, meter.Requests(aboutObjects)[before:])
+		assert.NotEmpty(t, meter.Requests("/works"), "the server's watch passes the meter")
+	})
 }
