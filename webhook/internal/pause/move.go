@@ -36,7 +36,11 @@ func (r *Reconciler) move(ctx context.Context, w *write) (moved bool, problem st
 		return r.dispatch(ctx, w, s)
 	}
 	if share := w.rescheduledReplicas(s.binding); share.Exists() && !share.Equal(w.stored.Get(replicas...)) {
+		version := heldVersionIn(w.stored)
 		w.stored = w.stored.With(share, replicas...)
+		if version != nil && version.replicas > 0 { // The patch must lead from the new share to the same total.
+			w.incoming = w.incoming.With(undoing(manifestOf(w.stored), version.Object), heldTemplatePath...)
+		}
 		return true, "", nil
 	}
 	return false, "", nil
