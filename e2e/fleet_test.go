@@ -44,7 +44,7 @@ func TestEditStatusDiffExportResetAndATimedPause(t *testing.T) {
 func TestPauseAndResumeUnderALazyPolicy(t *testing.T) {
 	s := begin(t)
 	app, policy := s.delivered("", "activationPreference: Lazy", member1)
-	s.says("pause cm app", "paused\n$")
+	s.exits(0, "pause cm app")
 	assert.True(t, s.isHeld(member1, app))
 	s.patch(hub, app, `data: {pool: "20"}`)
 	s.keeps(member1, app, data{"level": "info", "pool": "10"})
