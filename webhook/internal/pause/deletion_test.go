@@ -112,6 +112,17 @@ var deletionCases = cases{
 			assert.ErrorContains(t, err, "cannot tell whether the object is paused", sign)
 		}
 	},
+	"a deletion far from any pause costs no request": func(t *testing.T, f *fixture) {
+		f.pod(usesApp, withDeps)
+		a := f.configMap(onlyDependency)
+		f.pause(`object: {kind: ConfigMap, name: other}`)
+		f.takeRequests()
+		assert.Empty(t, f.refusal(a.work))
+		assert.Empty(t, f.takeRequests())
+		f.pause(`object: {kind: Pod, name: web}`)
+		assert.Equal(t, parentNeedsIt, f.refusal(a.work))
+		assert.Contains(t, f.takeRequests(), "GET works")
+	},
 	"an error that may pass makes every Work wait": func(t *testing.T, f *fixture) {
 		a := f.configMap(nowhere)
 		f.hooksMayPause.Store(true)

@@ -48,7 +48,10 @@ type cases map[string]func(*testing.T, *fixture)
 
 func TestReconciler(t *testing.T) {
 	api := kt.StartKarmada(t)
-	for group, all := range map[string]cases{"deletion": deletionCases, "dependency": dependencyCases, "reconcile": reconcileCases, "run": runCases} {
+	for group, all := range map[string]cases{
+		"deletion": deletionCases, "dependency": dependencyCases, "move": moveCases, "override": overrideCases,
+		"reconcile": reconcileCases, "removal": removalCases, "resource": resourceCases, "run": runCases,
+	} {
 		for name, test := range all {
 			t.Run(group+"/"+name, func(t *testing.T) {
 				t.Parallel()

@@ -1,7 +1,9 @@
 package pause_test
 
 import (
+	"context"
 	"net/http"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -10,6 +12,7 @@ import (
 
 	"holdfast.dev/holdfast/internal/karmada"
 	kt "holdfast.dev/holdfast/internal/karmadatest"
+	"holdfast.dev/holdfast/interpreter"
 )
 
 var reconcileCases = cases{
@@ -57,6 +60,40 @@ var reconcileCases = cases{
 		f.patch(a.work, heldWith, `"byHook":true`)
 		f.reconcile(a)
 		assert.Equal(t, 2, f.syncs(a))
+	},
+	"a hook that always wants one more minute causes no stream of writes": func(t *testing.T, f *fixture) {
+		a := f.configMap(inMember1, debug)
+		left := f.dispatch(a.template, "member2")
+		var asked atomic.Int64
+		f.hooksMayPause.Store(true)
+		f.hook.Store(new(interpreter.PausedFunc(func(context.Context, interpreter.Object) (interpreter.Pause, error) {
+			return interpreter.Pause{Paused: true, Until: time.Now().Add(time.Minute + time.Duration(asked.Add(1))*time.Second)}, nil
+		})))
+		first := f.write(a, "member1", none)
+		f.reconcile(a)
+		left = f.Read(t, left)
+		require.NotNil(t, f.removalMark(left))
+		f.takeRequests()
+		for range 3 {
+			assert.Equal(t, first, f.write(a, "member1", none))
+			f.reconcile(a)
+		}
+		assert.NotContains(t, f.takeRequests(), "PATCH works")
+		assert.Equal(t, 1, f.syncs(a), "the pin")
+	},
+	"only a hook's pause is looked at again without an event": func(t *testing.T, f *fixture) {
+		a := f.configMap(inMember1, paused)
+		f.pause(ofApp)
+		work := f.write(a, "member1", none)
+		nextLook := func() time.Duration {
+			f.sync()
+			wait, err := f.reconciler.Reconcile(t.Context(), nameOf(a.template).Binding())
+			require.NoError(t, err)
+			return wait
+		}
+		assert.Zero(t, nextLook())
+		f.patch(work, heldWith, `"byHook":true`)
+		assert.Equal(t, 30*time.Second, nextLook())
 	},
 	"a change that waits raises an Event": func(t *testing.T, f *fixture) {
 		a := f.configMap(inMember1, paused)

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"holdfast.dev/holdfast/internal/karmada"
 	kt "holdfast.dev/holdfast/internal/karmadatest"
 )
 
@@ -59,6 +60,35 @@ var runCases = cases{
 		f.awaitSync(a)
 		f.patch(parent.work, `metadata: {annotations: {holdfast.dev/held: null}}`)
 		kt.Eventually(t, func(c *assert.CollectT) { assert.Empty(c, f.removalMark(a.work)) })
+	},
+	"a held parent's dependency is marked as needed until the resume": func(t *testing.T, f *fixture) {
+		parent := f.pod(usesApp, withDeps, paused)
+		a := f.configMap(`requiredBy: [{namespace: ` + f.namespace + `, name: web-pod, clusters: [{name: member1}]}]`)
+		awaitNeeded := func(want string) {
+			kt.Eventually(t, func(c *assert.CollectT) {
+				assert.Equal(c, want, f.Read(t, a.work).GetAnnotations()[karmada.AnnotationNeeded])
+			})
+		}
+		f.leader.Store(true)
+		f.start(f.reconciler.Run)
+		f.write(parent, "member1", none)
+		awaitNeeded("true")
+		f.patch(parent.template, resumed)
+		f.write(parent, "member1", none)
+		awaitNeeded("")
+	},
+	"no request is made at rest": func(t *testing.T, f *fixture) {
+		a := f.configMap(inMember1, paused, debug)
+		f.write(a, "member1", none)
+		left := f.dispatch(a.template, "member2")
+		f.leader.Store(true)
+		f.start(f.reconciler.Run)
+		f.awaitRemovalMark(left)
+		kt.Eventually(t, func(c *assert.CollectT) {
+			f.takeRequests()
+			time.Sleep(3500 * time.Millisecond) // Longer than any retry that a reconcile asks for.
+			assert.Empty(c, f.takeRequests())
+		})
 	},
 	"a failure is logged and tried again": func(t *testing.T, f *fixture) {
 		a := f.configMap(nowhere, paused)

@@ -1,0 +1,123 @@
+package pause_test
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	kt "holdfast.dev/holdfast/internal/karmadatest"
+	"holdfast.dev/holdfast/interpreter"
+)
+
+// An override is a merge patch for the manifest, and the overriders in Karmada's record of it.
+type override struct{ effect, record string }
+
+func plaintext(path, effect string) override {
+	return override{effect, fmt.Sprintf(`{"plaintext":[{"path":%q,"operator":"add"}]}`, path)}
+}
+
+var (
+	none          = override{}
+	canary        = plaintext("/metadata/labels/work.karmada.io~1paused", `metadata: {labels: {work.karmada.io/paused: "false"}}`)
+	ownLabels     = plaintext("/metadata/labels", resumed)
+	ownAnnotation = plaintext("/metadata/annotations", `metadata: {annotations: {holdfast.dev/retain: null, holdfast.dev/paused-until: null}}`)
+)
+
+// desired returns a cluster's stored Work, or nil, and what Karmada would write over it.
+func (f *fixture) desired(a app, cluster string, o override) (stored, incoming kt.Object) {
+	template := kt.Merged(f.t, f.Read(f.t, a.template), "%s", cmp.Or(o.effect, "{}"))
+	stored = f.Read(f.t, kt.Work(f.t, template, cluster, nil))
+	incoming = kt.Merged(f.t, kt.Work(f.t, template, cluster, stored), `metadata: {labels: {case: %s}}`, f.namespace)
+	if o.record != "" {
+		incoming = kt.Merged(f.t, incoming, `metadata: {annotations: {policy.karmada.io/applied-overrides: '[{"policyName":"p","overriders":%s}]'}}`, o.record)
+	}
+	return stored, incoming
+}
+
+// admit asks twice, as the API server does, and the second answer must change nothing.
+func (f *fixture) admit(stored, incoming kt.Object) kt.Object {
+	f.t.Helper()
+	f.sync()
+	work, held, err := f.reconciler.Write(f.t.Context(), value(f.t, stored), value(f.t, incoming))
+	require.NoError(f.t, err)
+	again, _, err := f.reconciler.Write(f.t.Context(), value(f.t, stored), work)
+	require.NoError(f.t, err)
+	require.JSONEq(f.t, string(work.AppendJSON(nil)), string(again.AppendJSON(nil)), "reinvocation")
+	admitted := kt.YAML(f.t, "%s", work.AppendJSON(nil))
+	require.Equal(f.t, held, markOf(admitted) != nil)
+	return admitted
+}
+
+// write stores a cluster's Work as Karmada would, through admission.
+func (f *fixture) write(a app, cluster string, o override) kt.Object {
+	f.t.Helper()
+	stored, incoming := f.desired(a, cluster, o)
+	work := f.admit(stored, incoming)
+	if stored == nil {
+		require.NoError(f.t, f.Client.Create(f.t.Context(), work))
+		f.watched = append(f.watched, work)
+	} else {
+		require.NoError(f.t, f.Client.Update(f.t.Context(), work))
+	}
+	return work
+}
+
+func markOf(work kt.Object) *karmada.Mark {
+	return karmada.ParseMark(work.GetAnnotations()[karmada.AnnotationHeld])
+}
+
+func level(t *testing.T, work kt.Object) string { return kt.Data(kt.Manifest(t, work))["level"] }
+
+const debug = `data: {level: debug}`
+
+var overrideCases = cases{
+	"replacing all labels releases no pause": func(t *testing.T, f *fixture) {
+		a := f.configMap(inMember1, paused, debug)
+		work := f.write(a, "member1", ownLabels)
+		assert.Equal(t, "info", level(t, work))
+		assert.Equal(t, "true", kt.Manifest(t, work).GetLabels()[interpreter.LabelPaused])
+		f.patch(a.template, resumed)
+		assert.Equal(t, "debug", level(t, f.write(a, "member1", ownLabels)))
+	},
+	"replacing all annotations drops neither the opt-in nor a timed pause": func(t *testing.T, f *fixture) {
+		a := f.configMap(inMember1, `metadata: {annotations: {holdfast.dev/retain: "true"}}`)
+		annotations := kt.Manifest(t, f.write(a, "member1", ownAnnotation)).GetAnnotations()
+		assert.Equal(t, "true", annotations[interpreter.AnnotationRetain])
+		assert.Contains(t, annotations["resourcetemplate.karmada.io/managed-annotations"], interpreter.AnnotationRetain)
+		f.patch(a.template, `{metadata: {annotations: {holdfast.dev/paused-until: "2999-01-01T00:00:00Z"}}, %s}`, debug)
+		assert.Equal(t, "info", level(t, f.write(a, "member1", ownAnnotation)))
+	},
+	"an override that forbids the opt-in is obeyed": func(t *testing.T, f *fixture) {
+		a := f.configMap(inMember1, `metadata: {annotations: {holdfast.dev/retain: "true"}}`)
+		work := f.write(a, "member1", plaintext("/metadata/annotations", `metadata: {annotations: {holdfast.dev/retain: "false"}}`))
+		assert.Equal(t, "false", kt.Manifest(t, work).GetAnnotations()[interpreter.AnnotationRetain])
+	},
+	"false releases a cluster from the template's pause": func(t *testing.T, f *fixture) {
+		a := f.configMap(inMember1, paused, `metadata: {annotations: {holdfast.dev/paused-until: "2999-01-01T00:00:00Z"}}`, debug)
+		assert.Equal(t, "debug", level(t, f.write(a, "member1", canary)))
+	},
+	"other overrides cost no request": func(t *testing.T, f *fixture) {
+		a := f.configMap(inMember1)
+		f.takeRequests()
+		assert.Equal(t, "debug", level(t, f.write(a, "member1", plaintext("/data/level", debug))))
+		assert.Empty(t, f.takeRequests())
+	},
+	"a template that cannot be read stops only a held Work": func(t *testing.T, f *fixture) {
+		a := f.configMap(inMember1, debug)
+		f.fail(http.MethodGet, "/configmaps/", http.StatusForbidden)
+		f.patch(f.write(a, "member1", ownLabels), held)
+		stored, incoming := f.desired(a, "member1", ownLabels)
+		_, _, err := f.reconciler.Write(t.Context(), value(t, stored), value(t, incoming))
+		assert.ErrorContains(t, err, "cannot tell whether the object is paused")
+	},
+	"a request without the template's UID gets none of its keys": func(t *testing.T, f *fixture) {
+		a := f.configMap(inMember1, paused, `metadata: {annotations: {holdfast.dev/retain: "true"}}`)
+		_, incoming := f.desired(a, "member2", plaintext("/metadata", `metadata: {uid: guessed, labels: null, annotations: null}`))
+		assert.Equal(t, incoming, f.admit(nil, incoming))
+	},
+}

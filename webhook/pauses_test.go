@@ -1,0 +1,131 @@
+package webhook_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	kt "holdfast.dev/holdfast/internal/karmadatest"
+	"holdfast.dev/holdfast/webhook"
+	"holdfast.dev/holdfast/webhook/internal/register"
+)
+
+const pauseResource = `{apiVersion: holdfast.dev/v1alpha1, kind: %s, metadata: {namespace: %q, generateName: p-}, spec: {%s}}`
+
+// workAt returns a new Work for NAMESPACE/NAME@CLUSTER: a ConfigMap's, or a ClusterRole's if the namespace is empty.
+func workAt(t kt.T, place string) kt.Object {
+	object, cluster, _ := strings.Cut(place, "@")
+	namespace, name, _ := strings.Cut(object, "/")
+	kind := "apiVersion: v1, kind: ConfigMap"
+	if namespace == "" {
+		kind = "apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole"
+	}
+	return kt.Work(t, kt.YAML(t, `{%s, metadata: {namespace: %q, name: %q}}`, kind, namespace, name), cluster, nil)
+}
+
+func TestPauseResources(t *testing.T) {
+	t.Parallel()
+	api := kt.StartKarmada(t)
+	for _, name := range []string{"bank", "mail", "karmada-es-member3"} {
+		api.Create(t, `{apiVersion: v1, kind: Namespace, metadata: {name: %s}}`, name)
+	}
+	template := api.Create(t, configMap, "cart", "")
+	api.Bind(t, template, "placement: {}, clusters: [{name: member1}]")
+	work := api.MustDispatch(t, template, "member1")
+	server := kt.Start(t, webhook.Options{Karmada: api.Config})
+	api.AwaitAdmission(t)
+
+	for _, p := range []kt.Object{
+		api.Create(t, pauseResource, "Pause", "shop", `object: {kind: ConfigMap, name: cart}`),
+		api.Create(t, pauseResource, "Pause", "shop", `object: {kind: ConfigMap, name: copy}, cluster: member2`),
+		api.Create(t, pauseResource, "Pause", "bank", ``),
+		api.Create(t, pauseResource, "Pause", "mail", `cluster: member2`),
+		api.Create(t, pauseResource, "Pause", "mail", `until: "2001-01-01T00:00:00Z"`),
+		api.Create(t, pauseResource, "ClusterPause", "", `cluster: member3`),
+		api.Create(t, pauseResource, "ClusterPause", "", `object: {kind: ClusterRole, name: "system:view"}`),
+	} {
+		kt.Eventually(t, func(c *assert.CollectT) {
+			assert.Regexp(c, `"reason":"(Held|Ended)"`, string(kt.JSON(c, api.Read(t, p))))
+		})
+	}
+	require.Contains(t, api.Read(t, work).GetAnnotations(), karmada.AnnotationHeld, "a pause in force has marked its Works")
+	api.Patch(t, template, `data: {level: debug}`)
+	work = api.MustDispatch(t, template, "member1")
+	require.Equal(t, "info", kt.Data(kt.Manifest(t, work))["level"])
+	require.NoError(t, server.Stop())
+
+	tryCreate := func(work kt.Object) error { return api.Client.Create(t.Context(), work, client.DryRunAll) }
+	const refused = `failed calling webhook "pauses.holdfast.dev"`
+
+	t.Run("while the server is down, exactly the covered Works wait", func(t *testing.T) {
+		for place, waits := range map[string]bool{
+			"shop/cart@member2": true, "shop/car@member2": false, "shop/carts@member2": false, "other/cart@member2": false, "/cart@member2": false,
+			"shop/copy@member2": true, "shop/copy@member1": false,
+			"bank/any@member1": true, "banks/any@member1": false,
+			"mail/any@member2": true, "mail/any@member1": false,
+			"shop/any@member3": true, "/any@member3": true, "/any@member1": false,
+			"/system.view@member1": true, "shop/system.view@member1": false,
+		} {
+			if err := tryCreate(workAt(t, place)); waits {
+				assert.ErrorContains(t, err, refused, place)
+			} else {
+				assert.NoError(t, err, place)
+			}
+		}
+		assert.NoError(t, tryCreate(kt.Merged(t, workAt(t, "bank/unbound@member3"), `metadata: {annotations: null}`)))
+		assert.NoError(t, tryCreate(kt.Merged(t, workAt(t, "shop/any@member1"),
+			`metadata: {annotations: {policy.karmada.io/applied-overrides: '[{"path":"/metadata/labels"}]'}}`)), "overrides alone fail open")
+		assert.ErrorContains(t, api.Client.Delete(t.Context(), work), "failed calling webhook")
+	})
+
+	t.Run("a released replica refuses a covered Work, and releases none", func(t *testing.T) {
+		released := kt.StartRelease(t)
+		configuration := new(admissionv1.MutatingWebhookConfiguration)
+		require.NoError(t, api.Client.Get(t.Context(), client.ObjectKey{Name: karmada.Name}, configuration))
+		for i, hook := range configuration.Webhooks {
+			configuration.Webhooks[i].ClientConfig = admissionv1.WebhookClientConfig{
+				URL: new(released.URL + strings.TrimPrefix(*hook.ClientConfig.URL, server.URL)), CABundle: released.CABundle,
+			}
+		}
+		require.NoError(t, api.Client.Update(t.Context(), configuration))
+		api.AwaitAdmission(t)
+
+		_, err := api.Dispatch(t, template, "member1")
+		assert.ErrorContains(t, err, refused)
+		assert.ErrorContains(t, tryCreate(workAt(t, "bank/any@member1")), refused)
+		assert.Error(t, api.Client.Delete(t.Context(), work))
+		assert.Equal(t, work, api.Read(t, work))
+		assert.NoError(t, tryCreate(workAt(t, "shop/any@member1")))
+	})
+
+	t.Run("thousands of pauses give a registration that works", func(t *testing.T) {
+		c, err := karmada.NewClient(api.Config)
+		require.NoError(t, err)
+		for _, size := range []struct {
+			pauses, namespaces int
+			isExact            bool
+		}{{2500, 1, true}, {10000, 1, false}, {2500, 2500, true}} {
+			r := register.Registration{URL: server.URL, Bundle: server.CABundle, Namespace: "karmada-system"}
+			var namespace, name string
+			for i := range size.pauses {
+				namespace, name = fmt.Sprintf("n%d-%d", size.pauses, i%size.namespaces), fmt.Sprint("app-", i)
+				p := &karmada.Pause{Spec: karmada.PauseSpec{Object: &karmada.PausedObject{Kind: "ConfigMap", Name: name}}}
+				p.Namespace = namespace
+				r.Pauses = append(r.Pauses, p)
+			}
+			_, err := r.Apply(t.Context(), c)
+			require.NoError(t, err, "%+v", size)
+			kt.Eventually(t, func(c *assert.CollectT) {
+				assert.ErrorContains(c, tryCreate(workAt(c, namespace+"/"+name+"@member1")), refused, "%+v", size)
+			})
+			assert.NoError(t, tryCreate(workAt(t, "bank/any@member1")), "%+v", size)
+			assert.Equal(t, size.isExact, tryCreate(workAt(t, namespace+"/neighbour@member1")) == nil, "%+v", size)
+		}
+	})
+}
