@@ -136,7 +136,7 @@ var reconcileCases = cases{
 	"a Work that is gone meanwhile is no error": func(t *testing.T, f *fixture) {
 		a := f.configMap(nowhere, paused)
 		f.fail(http.MethodPatch, "/works/", http.StatusNotFound)
-		f.reconcile(a)
+		assert.NoError(t, f.tryReconcile(a))
 	},
 	"a mistake in the template is an error, and wakes nothing": func(t *testing.T, f *fixture) {
 		a := f.configMap(inMember1, mistyped)
