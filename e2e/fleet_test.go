@@ -51,8 +51,12 @@ func TestPauseAndResumeUnderALazyPolicy(t *testing.T) {
 	s.says("resume cm app --wait", "resumed\n$")
 	s.gets(member1, app, data{"level": "info", "pool": "20"})
 
+	s.exits(0, "pause cm app")
 	s.delete(hub, policy)
-	s.says("resume cm app", "no policy is left")
+	s.eventually(func(c *assert.CollectT) {
+		assert.False(c, s.get(hub, app).Get("metadata", "annotations", "propagationpolicy.karmada.io/name").Exists())
+	})
+	assert.Contains(t, s.exits(0, "resume cm app"), "no policy is left")
 }
 
 func TestAMemberOptsInDuringAnIncident(t *testing.T) {
