@@ -40,7 +40,19 @@ type BindingSpec struct {
 	PreserveResourcesOnDeletion bool       `json:"preserveResourcesOnDeletion,omitempty"`
 	Suspension                  Suspension `json:"suspension,omitzero"`
 	// Placement is nil for an object that is propagated only as a dependency.
-	Placement *struct{} `json:"placement,omitempty"`
+	Placement *Placement `json:"placement,omitempty"`
+}
+
+// A Placement is the policy's, as far as it bears on replicas.
+type Placement struct {
+	ReplicaScheduling *struct {
+		Type string `json:"replicaSchedulingType,omitempty"`
+	} `json:"replicaScheduling,omitempty"`
+}
+
+// DividesReplicas reports whether the clusters share the template's replicas, so that scaling it can change the placement.
+func (b *Binding) DividesReplicas() bool {
+	return b.Spec.Placement != nil && b.Spec.Placement.ReplicaScheduling != nil && b.Spec.Placement.ReplicaScheduling.Type != "Duplicated"
 }
 
 // A Suspension is Karmada's own way to stop dispatching.

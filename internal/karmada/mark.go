@@ -40,6 +40,8 @@ type Mark struct {
 	AllowMoves bool `json:"allowMoves,omitempty"`
 	// Moved fingerprints the spec that a Work last got through a move.
 	Moved string `json:"moved,omitempty"`
+	// Overrides fingerprints Karmada's record of those that the held manifest was made with.
+	Overrides string `json:"overrides,omitempty"`
 	// Problem says why a Work that should follow a move cannot.
 	Problem string `json:"problem,omitempty"`
 

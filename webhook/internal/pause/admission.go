@@ -33,7 +33,8 @@ func (r *Reconciler) Write(ctx context.Context, stored, incoming tree.Value) (wo
 		return tree.Value{}, false, err
 	}
 	if !w.cause.isPaused() && !w.isFrozen() {
-		return release(w.incoming), false, nil
+		work, err := r.keepCapacity(ctx, w)
+		return release(work), false, err
 	}
 
 	moved, problem, err := r.move(ctx, w)
@@ -46,6 +47,11 @@ func (r *Reconciler) Write(ctx context.Context, stored, incoming tree.Value) (wo
 	}
 	if mark.Problem = cmp.Or(problem, mark.Problem); moved {
 		mark.Moved, mark.Problem = fingerprint(work.Get("spec")), ""
+	}
+	if w.from != nil {
+		if mark.Overrides = overridesOf(w.incoming).fingerprint(); w.from.overrides == overridesOf(w.incoming) {
+			mark.Overrides = w.from.madeWith
+		}
 	}
 	if stored.Exists() && markAt(stored, heldPath) == nil && !mark.Waiting && !work.Get(heldTemplatePath...).Exists() {
 		work = work.With(r.undoPatch(ctx, w), heldTemplatePath...)

@@ -107,7 +107,7 @@ func (r *Reconciler) queueDependencies(ctx context.Context, s *source, all []*wo
 }
 
 // markNeeded has the deletion of a dependency's Works wait while the server is down, where a held parent
-// needs them. It returns the clusters that such a parent has moved to, and that the dependency is not in.
+// needs them. It returns the clusters that such a parent has moved to or is kept in, and that the dependency is not in.
 func (r *Reconciler) markNeeded(ctx context.Context, s *source, all []*works.Work) (missing []string, err error) {
 	if len(all) == 0 || all[0].CanHaveDependencies() && s.binding.Spec.Placement != nil && len(s.binding.Parents()) == 0 &&
 		!slices.ContainsFunc(all, func(w *works.Work) bool { return w.Needed }) {
@@ -130,12 +130,12 @@ func (r *Reconciler) markNeeded(ctx context.Context, s *source, all []*works.Wor
 			}
 		}
 	}
-	for _, moved := range r.Index.Moved() {
-		if cluster := moved.Cluster(); !seen[cluster] && moved.Binding.Namespace == s.binding.Namespace && !s.binding.IsPlacedIn(cluster) {
+	for _, parent := range r.Index.OffPlacement() {
+		if cluster := parent.Cluster(); !seen[cluster] && parent.Binding.Namespace == s.binding.Namespace && !s.binding.IsPlacedIn(cluster) {
 			seen[cluster] = true
 			if n, err := r.needIn(ctx, s, cluster); err != nil {
 				return nil, err
-			} else if n != nil && n.isCertain && n.parent.Held != nil && n.parent.Held.Moved != "" {
+			} else if n != nil && n.isCertain && n.parent.IsOffPlacement() {
 				missing = append(missing, cluster)
 			}
 		}

@@ -3,6 +3,7 @@ package pause
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -91,6 +92,12 @@ type heldVersion struct {
 	interpreter.Object
 	// replicas is the template's total, or 0 if that is not known.
 	replicas int64
+
+	// manifest is the content of the held Work that it comes from. That Work would now get overrides, and
+	// madeWith fingerprints those that it has.
+	manifest  interpreter.Object
+	overrides overrides
+	madeWith  string
 }
 
 // heldVersionIn returns the held version that a held Work has, or nil if its overrides cannot be undone.
@@ -99,12 +106,16 @@ func heldVersionIn(work tree.Value) *heldVersion {
 	if err != nil {
 		return nil
 	}
+	v := &heldVersion{Object: content(manifest), manifest: content(manifest), overrides: overridesOf(work)}
+	if mark := markAt(work, heldPath); mark != nil {
+		v.madeWith = mark.Overrides
+	}
 	undo := work.Get(heldTemplatePath...)
 	if !undo.Exists() {
 		if overridesOf(work).exist() {
 			return nil
 		}
-		return &heldVersion{Object: content(manifest)}
+		return v
 	}
 	patch, err := jsonpatch.DecodePatch(undo.AppendText(nil))
 	if err != nil {
@@ -114,7 +125,6 @@ func heldVersionIn(work tree.Value) *heldVersion {
 	if err != nil {
 		return nil
 	}
-	v := new(heldVersion)
 	if v.Object, err = interpreter.ParseObject(text); err != nil {
 		return nil
 	}
@@ -122,10 +132,14 @@ func heldVersionIn(work tree.Value) *heldVersion {
 	return v
 }
 
-// heldVersion returns that of the first held Work which has it, or nil.
-func (r *Reconciler) heldVersion(ctx context.Context, binding karmada.Ref) (*heldVersion, error) {
+// heldVersion returns what the pauses of a cause hold, from the first Work which shows it, or nil. A Work
+// that has a pause of its own may be older.
+func (r *Reconciler) heldVersion(ctx context.Context, binding karmada.Ref, c cause) (*heldVersion, error) {
+	isOther := func(v karmada.PauseVersion) bool {
+		return !slices.ContainsFunc(c.resources, func(p *karmada.Pause) bool { return p.UID == v.UID })
+	}
 	for _, sibling := range r.Index.Of(binding) {
-		if sibling.Held == nil || sibling.Held.New {
+		if sibling.Held == nil || sibling.Held.New || sibling.Held.Waiting && slices.ContainsFunc(sibling.Held.Pauses, isOther) {
 			continue
 		}
 		work, err := karmada.Find[tree.Value](ctx, r.Client, sibling.Ref())
@@ -150,9 +164,21 @@ func (v *heldVersion) share(replicas tree.Value, b *karmada.Binding) tree.Value 
 	return replicas
 }
 
+// isRescaled reports whether the placement may have changed only because the template has been scaled.
+func (v *heldVersion) isRescaled(b *karmada.Binding) bool {
+	return v != nil && v.replicas > 0 && v.replicas != int64(b.Spec.Replicas) && b.DividesReplicas() && len(b.Spec.GracefulEvictionTasks) == 0
+}
+
 // manifestFor undoes in a new Work's manifest what has changed in the template since the pause began.
 func (v *heldVersion) manifestFor(w *write, s *source) (interpreter.Object, error) {
 	before, after, own := v.Object, content(s.template), content(w.manifest)
+	switch applied := overridesOf(w.incoming); {
+	case applied.exist() && applied == v.overrides:
+		// The two clusters are meant to be alike, so whatever waits for that one is undone here too.
+		return withContent(w.manifest, v.manifest.With(v.share(own.Get(replicasPath...), s.binding), replicasPath...)), nil
+	case applied.exist() && v.overrides.fingerprint() != v.madeWith:
+		return interpreter.Object{}, errors.New("an override has changed during the pause")
+	}
 	// A value that an overrider sets outright is the same for any template.
 	for _, pointer := range overridesOf(w.incoming).plainPaths() {
 		if path := splitPointer(pointer); before.Get(path...).Exists() && after.Get(path...).Exists() && own.Get(path...).Kind() < tree.List {

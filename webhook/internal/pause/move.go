@@ -70,7 +70,7 @@ func (r *Reconciler) dispatch(ctx context.Context, w *write, s *source) (moved b
 	if err != nil || !isNeeded && !w.cause.allowsMoves() {
 		return false, "", err
 	}
-	version, err := r.heldVersion(ctx, s.binding.Ref())
+	version, err := r.heldVersion(ctx, s.binding.Ref(), w.cause)
 	if err != nil {
 		return false, "", err
 	}
@@ -85,6 +85,8 @@ func (r *Reconciler) dispatch(ctx context.Context, w *write, s *source) (moved b
 		return false, "it was paused before any cluster had it", nil
 	case version == nil:
 		return false, "", nil // A new object is a change, and waits.
+	case version.isRescaled(s.binding):
+		return false, "", nil
 	}
 	manifest, err := version.manifestFor(w, s)
 	if err != nil {
@@ -93,8 +95,40 @@ func (r *Reconciler) dispatch(ctx context.Context, w *write, s *source) (moved b
 	if version.replicas > 0 || overridesOf(w.incoming).exist() { // This Work can then pass the held version on.
 		w.incoming = w.incoming.With(undoing(manifest, version.Object), heldTemplatePath...)
 	}
-	w.stored = works.WithManifests(w.incoming, []tree.Value{manifest.Get()}).Without(heldPath...)
+	w.stored, w.from = works.WithManifests(w.incoming, []tree.Value{manifest.Get()}).Without(heldPath...), version
 	return true, "", nil
+}
+
+// keepCapacity returns the incoming Work, which is not paused, with the replicas that it must keep because
+// the scheduler has moved them to a cluster that is.
+func (r *Reconciler) keepCapacity(ctx context.Context, w *write) (tree.Value, error) {
+	path := slices.Concat(works.ManifestsPath, []string{"0"}, replicasPath)
+	before, _ := w.stored.Get(path...).Int()
+	now, isSet := w.incoming.Get(path...).Int()
+	if !isSet || now >= before || len(r.resources.covering(bindingOf(w.incoming), "")) == 0 || r.indexed(w.stored) == nil {
+		return w.incoming, nil
+	}
+	s, err := r.source(ctx, bindingOf(w.incoming))
+	if s == nil || !s.binding.DividesReplicas() {
+		return w.incoming, err
+	}
+	for _, target := range s.binding.Spec.Clusters {
+		if target.Name == clusterOf(w.incoming) || !r.causeIn(s, target.Name).holdsMoves() {
+			continue
+		}
+		running := int64(0)
+		for _, there := range r.Index.Of(s.binding.Ref()) {
+			if there.Cluster() == target.Name && there.IsDispatched() {
+				work, err := karmada.Get[tree.Value](ctx, r.Client, there.Ref())
+				if err != nil {
+					return tree.Value{}, err
+				}
+				running, _ = work.Get(path...).Int()
+			}
+		}
+		now += max(int64(target.Replicas)-running, 0)
+	}
+	return w.incoming.With(tree.NewInt(min(now, before)), path...), nil
 }
 
 // isNeededIn reports whether a parent is on its way to a cluster, and needs the source's object there.

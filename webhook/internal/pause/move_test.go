@@ -14,6 +14,7 @@ import (
 
 const (
 	withMoves = `allowMoves: true`
+	divided   = `placement: {replicaScheduling: {replicaSchedulingType: Divided}}`
 	toMember2 = `spec: {clusters: [{name: member2}]}`
 	withImage = `spec: {template: {spec: {containers: [{name: web, image: %q}]}}}`
 )
@@ -107,6 +108,37 @@ var moveCases = cases{
 		f.patch(a.template, `spec: {replicas: 9}`)
 		f.patch(a.binding, `spec: {replicas: 9, clusters: [{name: member1, replicas: 9}]}`)
 		assert.Equal(t, "hub.example/web:1 x4", running(t, f.write(a, "member1", none)))
+	},
+	"an override that has changed during the pause does not reach a new cluster": func(t *testing.T, f *fixture) {
+		a := f.configMap(inMember1)
+		before, after := plaintext("/data/zone", `data: {zone: old}`), plaintext("/data/tier", `data: {tier: new}`)
+		f.write(a, "member1", before)
+		f.pause(withMoves)
+		f.write(a, "member1", before)
+		f.write(a, "member1", after)
+		work := f.write(a, "member2", after)
+		requireDispatched(t, work)
+		assert.Equal(t, map[string]string{"level": "info", "zone": "old"}, kt.Data(kt.Manifest(t, work)))
+	},
+	"scaling moves no divided replicas": func(t *testing.T, f *fixture) {
+		a := f.deployment(divided + `, replicas: 4, clusters: [{name: member1, replicas: 4}]`)
+		f.pause(withMoves)
+		work := f.write(a, "member1", none)
+		f.patch(a.template, `spec: {replicas: 1}`)
+		f.patch(a.binding, `spec: {replicas: 1, clusters: [{name: member2, replicas: 1}]}`)
+		assert.True(t, kt.Flag(f.write(a, "member2", replicas(1)), "suspendDispatching"))
+		assert.NotEmpty(t, f.refusal(work))
+	},
+	"a cluster keeps the replicas that a paused one cannot take": func(t *testing.T, f *fixture) {
+		a := f.deployment(divided + `, replicas: 4, clusters: [{name: member1, replicas: 3}, {name: member2, replicas: 1}]`)
+		f.write(a, "member1", replicas(3))
+		f.write(a, "member2", replicas(1))
+		p := f.pause(`cluster: member2`)
+		f.write(a, "member2", replicas(1))
+		f.patch(a.binding, `spec: {clusters: [{name: member1, replicas: 1}, {name: member2, replicas: 3}]}`)
+		assert.Equal(t, "hub.example/web:1 x3", running(t, f.write(a, "member1", replicas(1))))
+		f.delete(p)
+		assert.Equal(t, "hub.example/web:1 x1", running(t, f.write(a, "member1", replicas(1))))
 	},
 	"an override that meets the change is a problem": func(t *testing.T, f *fixture) {
 		a := f.configMap(inMember1)

@@ -29,6 +29,14 @@ func overridesOf(work tree.Value) overrides {
 
 func (o overrides) exist() bool { return o != overrides{} }
 
+// fingerprint is empty if there are none.
+func (o overrides) fingerprint() string {
+	if !o.exist() {
+		return ""
+	}
+	return fingerprint(tree.NewString(o[0] + o[1]))
+}
+
 func (o overrides) touchMetadata() bool {
 	return overridesMetadata.MatchString(o[0]) || overridesMetadata.MatchString(o[1])
 }

@@ -99,7 +99,7 @@ func (r *Reconciler) wakeIfBehind(ctx context.Context, s *source, all []*works.W
 		case w.Held == nil:
 			isBehind = isBehind || s.own.Paused // A Lazy policy hides the label from Karmada.
 		default:
-			isBehind = isBehind || !c.isPaused() || mayMove || c.allowsMoves() != w.Held.AllowMoves
+			isBehind = isBehind || !c.isPaused() || mayMove || c.allowsMoves() != w.Held.AllowMoves || r.namesOldPause(s, w)
 		}
 		state += fmt.Sprint(w.Cluster(), w.Generation, w.Held.Encode(), w.Removal != nil, c.versions(), mayMove, round(w.Held))
 	}

@@ -40,6 +40,11 @@ func (r *Reconciler) ownRemovalMark(ctx context.Context, w *works.Work, s *sourc
 	if !w.IsDispatched() {
 		return nil, nil // It serves nothing.
 	}
+	if c.isPaused() && s.binding.DividesReplicas() {
+		if version, err := r.heldVersion(ctx, w.Binding, c); err != nil || version.isRescaled(s.binding) {
+			return c.removalMark(s.template.String()), err
+		}
+	}
 	isDirect := eviction != nil && eviction.IsDirect()
 	for _, target := range s.binding.Placed() {
 		there := r.causeIn(s, target.Name)
@@ -62,7 +67,7 @@ func (r *Reconciler) ownRemovalMark(ctx context.Context, w *works.Work, s *sourc
 		return mark, nil
 	}
 	if isDirect && c.isPaused() && r.isOnlyCopy(w) {
-		return r.lastCopyMark(ctx, s)
+		return r.lastCopyMark(ctx, s, c)
 	}
 	return nil, nil
 }
@@ -99,12 +104,12 @@ func (r *Reconciler) isOnlyCopy(w *works.Work) bool {
 const recordingHeldVersion = "the held version is being recorded"
 
 // lastCopyMark keeps the only Work that has the held version, unless the template still is that version.
-func (r *Reconciler) lastCopyMark(ctx context.Context, s *source) (*karmada.Mark, error) {
+func (r *Reconciler) lastCopyMark(ctx context.Context, s *source, c cause) (*karmada.Mark, error) {
 	now := content(s.template)
 	if s.binding.Kept().Template == fingerprint(now.Get()) {
 		return nil, nil
 	}
-	version, err := r.heldVersion(ctx, s.binding.Ref())
+	version, err := r.heldVersion(ctx, s.binding.Ref(), c)
 	if err != nil {
 		return nil, err
 	}

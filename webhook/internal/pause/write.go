@@ -28,6 +28,8 @@ type write struct {
 	stored, incoming tree.Value
 	manifest         interpreter.Object
 	cause            cause
+	// from is set if the Work gets its first manifest through a move.
+	from *heldVersion
 }
 
 // newWrite returns nil for a Work that cannot be held.
@@ -112,9 +114,10 @@ func (w *write) mark(ctx context.Context, held interpreter.Object, waiting bool)
 	}
 	earlier := markAt(w.incoming, heldPath)
 	if earlier == nil {
+		mark.Overrides = overridesOf(w.stored).fingerprint()
 		return mark
 	}
-	mark.Moved = earlier.Moved
+	mark.Moved, mark.Overrides = earlier.Moved, earlier.Overrides
 	// A manifest that needs no change is Holdfast's own output. Its pause label is then no cause, and it
 	// says nothing new about what waits. One that only gets its text is that of an earlier release.
 	if interpreter.WithoutBaseText(held).Get().Equal(interpreter.WithoutBaseText(w.manifest).Get()) {

@@ -71,7 +71,8 @@ func (r Registration) covered() string {
 	}
 	return fmt.Sprintf(`%s || [object != null ? object : oldObject].exists(w, %s && [w.metadata.annotations].exists(a, `+
 		`[%[3]q in a ? ["/", "/" + a[%[3]q]] : [a[?%[4]q].orValue("") + "/", a[?%[4]q].orValue("") + "/" + a[%[5]q]]].exists(b, `+
-		`[b[0], b[1], b[0] + "@" + request.namespace, b[1] + "@" + request.namespace, "@" + request.namespace].exists(key, key in [%[6]s]))))`,
+		`[b[0], b[1], b[0] + "@" + request.namespace, b[1] + "@" + request.namespace, "@" + request.namespace, `+
+		`object == null ? b[0] + "@" : "", object == null ? b[1] + "@" : ""].exists(key, key in [%[6]s]))))`,
 		held, hasBinding("w"), karmadakeys.ClusterBindingName, karmadakeys.BindingNamespace, karmadakeys.BindingName, r.scopes())
 }
 
@@ -79,7 +80,8 @@ func (r Registration) covered() string {
 const maxScopes = 90 << 10
 
 // scopes lists what the Pauses cover, each as NAMESPACE/BINDING@EXECUTION-NAMESPACE without the parts
-// that it does not name. If the list is too long, the namespaces with most entries stand as a whole.
+// that it does not name. An entry that ends in @ stands for deletions in every cluster, since the
+// replacement may be paused. If the list is too long, the namespaces with most entries stand as a whole.
 func (r Registration) scopes() string {
 	byNamespace, size := map[string][]string{}, 0
 	for _, p := range r.Pauses {
@@ -87,11 +89,16 @@ func (r Registration) scopes() string {
 		if scope == "/" {
 			namespace, scope = "", ""
 		}
+		keys := []string{scope}
 		if p.Spec.Cluster != "" {
-			scope += "@" + karmadakeys.ExecutionPrefix + p.Spec.Cluster
+			if keys[0] += "@" + karmadakeys.ExecutionPrefix + p.Spec.Cluster; scope != "" {
+				keys = append(keys, scope+"@")
+			}
 		}
-		quoted := strconv.QuoteToASCII(scope)
-		byNamespace[namespace], size = append(byNamespace[namespace], quoted), size+len(quoted)+1
+		for _, key := range keys {
+			quoted := strconv.QuoteToASCII(key)
+			byNamespace[namespace], size = append(byNamespace[namespace], quoted), size+len(quoted)+1
+		}
 	}
 	var all []string
 	for _, namespace := range slices.SortedFunc(maps.Keys(byNamespace), func(a, b string) int {
@@ -105,6 +112,19 @@ func (r Registration) scopes() string {
 	}
 	slices.Sort(all)
 	return strings.Join(slices.Compact(all), ",")
+}
+
+// unsure returns the CEL expression for the writes that a pause may bear on although no Pause covers them:
+// overrides may have dropped the label, or replicas may be on their way to a paused cluster.
+func (r Registration) unsure() string {
+	condition := overridesMetadata("object")
+	if slices.ContainsFunc(r.Pauses, func(p *karmada.Pause) bool { return p.Spec.Cluster != "" }) {
+		replicas := func(work string) string {
+			return fmt.Sprintf("%s.?spec.?workload.?manifests[?0].?spec.?replicas.orValue(0)", work)
+		}
+		condition += fmt.Sprintf(" || oldObject != null && %s < %s", replicas("object"), replicas("oldObject"))
+	}
+	return hasBinding("object") + " && (" + condition + ")"
 }
 
 // overridesMetadata returns the CEL expression for a Work whose overrides may have dropped a pause or an opt-in.

@@ -81,7 +81,7 @@ func (r Registration) mutatingWebhooks() []admissionv1.MutatingWebhook {
 		webhook("works.holdfast.dev", "/admit", admissionv1.Fail, guarded, admissionv1.Create, admissionv1.Update, admissionv1.Delete),
 		webhook("deletions.holdfast.dev", "/admit", admissionv1.Ignore, fmt.Sprintf("%s && !(%s)", hasBinding("oldObject"), guarded), admissionv1.Delete),
 		webhook("pauses.holdfast.dev", PausesRoute, admissionv1.Fail, r.covered(), admissionv1.Create, admissionv1.Update, admissionv1.Delete),
-		webhook("overrides.holdfast.dev", PausesRoute, admissionv1.Ignore, hasBinding("object")+" && "+overridesMetadata("object"), admissionv1.Create, admissionv1.Update),
+		webhook("overrides.holdfast.dev", PausesRoute, admissionv1.Ignore, r.unsure(), admissionv1.Create, admissionv1.Update),
 	}
 }
 

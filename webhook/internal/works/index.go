@@ -58,6 +58,12 @@ func (w *Work) IsMarked() bool {
 // IsDispatched reports whether the Work's cluster may have a copy.
 func (w *Work) IsDispatched() bool { return w.Held == nil || !w.Held.New }
 
+// IsOffPlacement reports whether a held Work has followed a move or waits for its removal. Karmada then
+// does not bring what its manifest needs to its cluster.
+func (w *Work) IsOffPlacement() bool {
+	return w.Held != nil && w.Held.Moved != "" || w.Removal != nil && w.Removal.Frozen
+}
+
 // IsBeside reports whether two Works put their objects into the same namespace of the same cluster.
 func (w *Work) IsBeside(other *Work) bool { return w.destination() == other.destination() }
 
@@ -102,7 +108,7 @@ func NewIndex(client *karmada.Client) (*Index, error) {
 		byBinding:     indexer(func(w *Work) (string, bool) { return w.Binding.String(), w.Binding.Name != "" }),
 		byDestination: indexer(func(w *Work) (string, bool) { return w.destination(), w.CanHaveDependencies() }),
 		byMark:        indexer(func(w *Work) (string, bool) { return "", w.IsMarked() }),
-		byMove:        indexer(func(w *Work) (string, bool) { return "", w.Held != nil && w.Held.Moved != "" }),
+		byMove:        indexer(func(w *Work) (string, bool) { return "", w.IsOffPlacement() }),
 		byWait: indexer(func(w *Work) (string, bool) {
 			return w.destination(), w.Needed || w.Removal != nil || !w.IsDispatched()
 		}),
@@ -146,8 +152,8 @@ func (x *Index) Of(binding karmada.Ref) []*Work { return x.find(byBinding, bindi
 // Marked returns the Works that a pause holds.
 func (x *Index) Marked() []*Work { return x.find(byMark, "") }
 
-// Moved returns the held Works that have followed a change of placement.
-func (x *Index) Moved() []*Work { return x.find(byMove, "") }
+// OffPlacement returns the Works for which IsOffPlacement is true.
+func (x *Index) OffPlacement() []*Work { return x.find(byMove, "") }
 
 // PossibleParents returns the Works that put objects which can have dependencies into a cluster's namespace.
 func (x *Index) PossibleParents(namespace, cluster string) []*Work {

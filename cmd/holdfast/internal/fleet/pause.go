@@ -62,9 +62,12 @@ func (p *Pauser) Pause(ctx context.Context, s Scope, terms Terms) (Placed, error
 		placed.Standing, placed.Notes = *same, []string{"it is paused for longer already, or more strictly, and stays so; name it to change that"}
 		return placed, nil
 	}
+	if same != nil && outlasts(same.Until, terms.Until) {
+		placed.Notes = []string{"this shortens the pause that it had for the same reason; give another --reason to have both"}
+	}
 	if onTemplate && s.changesAnnotations(terms) {
 		if why := p.deferral(ctx, s.Object); why != "" {
-			onTemplate, placed.Notes = false, []string{"the pause is kept in " + resource.String() + ", since " + why}
+			onTemplate, placed.Notes = false, append(placed.Notes, "the pause is kept in "+resource.String()+", since "+why)
 		}
 	}
 	var err error
