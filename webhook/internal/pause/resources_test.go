@@ -83,7 +83,7 @@ var resourceCases = cases{
 		f.pause(ofApp)
 		assert.Equal(t, "info", level(t, f.write(a, "member1", none)))
 	},
-	"pauses stand side by side, and the last to go wakes Karmada": func(t *testing.T, f *fixture) {
+	"pauses stand side by side, and each that goes wakes Karmada": func(t *testing.T, f *fixture) {
 		a := f.configMap(inMember1, debug)
 		incident, upkeep := f.pause(ofApp+`, reason: incident`), f.clusterPause(`cluster: member1, reason: upkeep`)
 		mark := markOf(f.write(a, "member1", none))
@@ -91,11 +91,11 @@ var resourceCases = cases{
 		assert.Len(t, mark.Pauses, 2)
 		f.delete(upkeep)
 		f.reconcile(a)
-		assert.Zero(t, f.syncs(a))
+		assert.Equal(t, 1, f.syncs(a), "the mark names a pause that is gone")
 		assert.Equal(t, "incident", markOf(f.write(a, "member1", none)).Reason)
 		f.delete(incident)
 		f.reconcile(a)
-		assert.Equal(t, 1, f.syncs(a))
+		assert.Equal(t, 2, f.syncs(a))
 		work := f.write(a, "member1", none)
 		assert.Equal(t, "debug", level(t, work))
 		assert.NotContains(t, work.GetLabels(), karmada.LabelHeld)
@@ -111,9 +111,9 @@ var resourceCases = cases{
 	},
 	"a pause that runs out wakes Karmada": func(t *testing.T, f *fixture) {
 		a, p := f.configMap(inMember1, debug), f.pause(``)
-		f.write(a, "member1", none)
-		until := time.Now().Add(time.Second)
+		until := time.Now().Add(2 * time.Second)
 		f.patch(p, `spec: {until: %q}`, until.UTC().Format(time.RFC3339Nano))
+		f.write(a, "member1", none)
 		f.leader.Store(true)
 		f.start(f.reconciler.Run)
 		f.awaitSync(a)
