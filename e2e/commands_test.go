@@ -68,6 +68,6 @@ func (s story) reports(line string) {
 		defer response.Body.Close()
 		text, err := io.ReadAll(response.Body)
 		require.NoError(c, err)
-		assert.True(c, strings.Contains(string(text), "\n"+line+"\n"), "the metrics lack %q", line)
+		assert.Contains(c, strings.Split(string(text), "\n"), line)
 	})
 }

@@ -118,7 +118,7 @@ func TestAFailoverWaitsForTheResume(t *testing.T) {
 	// The pause has now lasted for longer than the eviction's ten minutes.
 	require.NoError(t, hub.JSONPatch(t.Context(), s.binding("Deployment", "web"), fmt.Appendf(nil,
 		`[{"op": "add", "path": "/spec/gracefulEvictionTasks/0/creationTimestamp", "value": %q}]`, time.Now().Add(-time.Hour).UTC().Format(time.RFC3339))))
-	s.keepsRunning(member1, web, "2 of web:1")
+	s.keepsFirstVersion(member1, web)
 	assert.True(t, s.eviction().Exists(), "the eviction's clock has run out")
 	assert.Empty(t, s.running(member2, web))
 	assert.Equal(t, pool("10"), s.data(member1, app))
@@ -140,11 +140,11 @@ func TestAFailoverPassesAPauseThatAllowsMoves(t *testing.T) {
 	web, app := s.failOver("--allow-moves")
 	s.runs(member2, web, "2 of web:1")
 	s.gets(member2, app, pool("10"))
-	s.keepsRunning(member1, web, "2 of web:1")
+	s.keepsFirstVersion(member1, web)
 	s.reports("holdfast_waiting_failovers 0")
 	s.becomeReady(member2, web)
 	s.runs(member1, web, "")
-	s.keepsRunning(member2, web, "2 of web:1")
+	s.keepsFirstVersion(member2, web)
 
 	s.exits(0, "resume deploy/web")
 	s.runs(member2, web, "2 of web:2")

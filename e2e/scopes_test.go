@@ -90,7 +90,7 @@ func TestPauseAWorkloadWithItsDependencies(t *testing.T) {
 	s.patch(hub, app, `data: {pool: "20"}`)
 	s.patch(hub, web, `spec: {%s}`, pod("web:2", "app"))
 	s.keeps(member1, app, pool("10"))
-	s.keepsRunning(member1, web, "2 of web:1")
+	s.keepsFirstVersion(member1, web)
 
 	s.exits(0, "resume deploy/web --with-deps")
 	s.gets(member1, app, pool("20"))

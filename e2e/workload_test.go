@@ -50,8 +50,9 @@ func (s story) runs(member cluster, ref karmada.Ref, want string) {
 	s.eventually(func(c *assert.CollectT) { assert.Equal(c, want, s.running(member, ref), member.name) })
 }
 
-func (s story) keepsRunning(member cluster, ref karmada.Ref, want string) {
+func (s story) keepsFirstVersion(member cluster, ref karmada.Ref) {
 	s.Helper()
+	const want = "2 of web:1"
 	assert.Never(s, func() bool { return s.running(member, ref) != want }, quiet, quiet/25, "%s must keep %q", member.name, want)
 }
 

@@ -23,7 +23,7 @@ import (
 type templates struct {
 	client  *karmada.Client
 	log     *slog.Logger
-	changed func(binding karmada.Ref)
+	changed func(binding karmada.Ref, inSigns bool)
 
 	mutex sync.RWMutex
 	kinds map[schema.GroupVersionKind]*watchedKind
@@ -110,16 +110,17 @@ func (x *templates) watch(ctx context.Context, of karmada.Template) error {
 func (x *templates) observe(kind schema.GroupVersionKind, before, now *template) {
 	t := cmp.Or(now, before)
 	before, now = cmp.Or(before, &template{}), cmp.Or(now, &template{})
+	binding := karmada.Template{Kind: kind.Kind, Namespace: t.Namespace, Name: t.Name}.Binding()
 	if before.signs == now.signs {
+		x.changed(binding, false)
 		return
 	}
-	binding := karmada.Template{Kind: kind.Kind, Namespace: t.Namespace, Name: t.Name}.Binding()
 	x.mutex.Lock()
 	if delete(x.suspects, binding); now.signs != "" {
 		x.suspects[binding] = true
 	}
 	x.mutex.Unlock()
-	x.changed(binding)
+	x.changed(binding, true)
 }
 
 func (x *templates) kind(kind schema.GroupVersionKind) *watchedKind {

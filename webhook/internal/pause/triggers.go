@@ -95,13 +95,19 @@ func (r *Reconciler) bindingChanged(before, now *binding) {
 	}
 }
 
-func (r *Reconciler) templateChanged(binding karmada.Ref) {
-	if !r.templates.isSuspect(binding) {
+func (r *Reconciler) templateChanged(binding karmada.Ref, inSigns bool) {
+	switch {
+	case !inSigns:
+		// Karmada no longer watches the template of a dependency that only a pin keeps.
+		if r.bindings.isKept(binding) {
+			r.queue.Add(binding)
+		}
+	case r.templates.isSuspect(binding):
+		// Karmada mostly carries a new pause to the Works by itself.
+		r.queue.AddWithOpts(priorityqueue.AddOpts{After: time.Second, Priority: new(routine)}, binding)
+	default:
 		r.queue.Add(binding)
-		return
 	}
-	// Karmada mostly carries a new pause to the Works by itself.
-	r.queue.AddWithOpts(priorityqueue.AddOpts{After: time.Second, Priority: new(routine)}, binding)
 }
 
 func (r *Reconciler) pauseChanged(p *karmada.Pause) {
