@@ -71,9 +71,13 @@ func TestAStrangersRequestLearnsAndChangesNothing(t *testing.T) {
 	})
 	server := kt.Start(t, webhook.Options{Karmada: config})
 	template := api.Create(t, configMap, "app", "")
-	api.Bind(t, template, "")
+	api.Bind(t, template, "clusters: [{name: member1}]")
 	forged := kt.Merged(t, api.MustDispatch(t, template, "member1"), `metadata: {uid: guessed}`)
 	api.Patch(t, template, `metadata: {%s, annotations: {holdfast.dev/pause-reason: confidential}}`, paused)
+	api.MustDispatch(t, template, "member1")
+	for settled := false; !settled; settled = lookUps.Swap(0) == 0 { // The leader has its own look at a new pause.
+		time.Sleep(2 * time.Second)
+	}
 
 	var refused atomic.Int32
 	var flood sync.WaitGroup
@@ -81,7 +85,7 @@ func TestAStrangersRequestLearnsAndChangesNothing(t *testing.T) {
 		flood.Go(func() {
 			for range 25 {
 				if answer := server.Post(t, "/admit", kt.AdmitBody(t, forged, nil)); !answer.Allowed {
-					assert.Contains(t, answer.Status.Message, "too many deletions")
+					assert.Contains(t, answer.Status.Message, "too many requests")
 					refused.Add(1)
 				}
 			}

@@ -190,7 +190,9 @@ func TestInstallUpgradeUninstallAndInstallAgain(t *testing.T) {
 	h.api.Patch(t, edited, `status: {manifestStatuses: [{status: {tracked: true, added: [mine]}}]}`)
 	h.api.Patch(t, template, `metadata: {labels: {work.karmada.io/paused: "true"}}`)
 	suspended := h.api.MustDispatch(t, template, "member2")
-	require.ErrorContains(t, h.api.Client.Delete(t.Context(), edited, client.DryRunAll), "is paused")
+	kt.Eventually(t, func(c *assert.CollectT) { // The server learns of the label from a watch.
+		assert.ErrorContains(c, h.api.Client.Delete(t.Context(), edited, client.DryRunAll), "is paused")
+	})
 	kt.Eventually(t, func(c *assert.CollectT) { assert.NotEmpty(c, h.api.Events(t, "shop")) })
 
 	code, output = admin("uninstall")
