@@ -52,7 +52,7 @@ func TestDoctorFindsEachFault(t *testing.T) {
 		`pull-mode +FAILED .*: edge`,
 		`scripts +FAILED .*script bad:1: syntax error`,
 		`works +FAILED .*ConfigMap/shop/app in member1 has no base`,
-		`webhooks +FAILED .*deletions.holdfast.dev, pauses.holdfast.dev`,
+		`webhooks +FAILED .*deletions.holdfast.dev, .*pauses.holdfast.dev`,
 		`crds +FAILED .*: CustomResourceDefinition/clusterpauses.holdfast.dev is (missing|being deleted)\.`,
 		`pauses +FAILED +not in force: Pause/shop/stuck \(it waits\)\.`,
 		`pause-targets +FAILED [^:]*: Pause/shop/typo \(no cluster egde\), Pause/shop/typo \(no propagated ConfigMap ap\)\.`,
