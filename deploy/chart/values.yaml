@@ -25,6 +25,8 @@ certSecret: ""
 
 # The kinds to register Retain for.
 kinds: [v1/ConfigMap]
+# How long an edit that has ended can be restored, such as 168h. Defaults to 30 days.
+editRetention: ""
 
 # Scripts to keep as ConfigMaps on Karmada, until a user changes them there:
 #   keep-region:

@@ -1,5 +1,5 @@
 # What the server and its uninstall hook need on the Karmada API server, and the rights of users
-# over pauses. docs/install.md has the steps.
+# over pauses and saved edits. docs/install.md has the steps.
 apiVersion: v1
 kind: ServiceAccount
 metadata: {name: holdfast, namespace: karmada-system}
@@ -12,11 +12,12 @@ rules:
   - {apiGroups: [work.karmada.io], resources: [resourcebindings, clusterresourcebindings], verbs: [get, list, watch, patch]}
   - {apiGroups: [holdfast.dev], resources: [pauses, clusterpauses], verbs: [get, list, watch, delete]}
   - {apiGroups: [holdfast.dev], resources: [pauses/status, clusterpauses/status], verbs: [patch]}
+  - {apiGroups: [holdfast.dev], resources: [memberedits], verbs: [get, list, watch, create, update, delete]}
   # RBAC cannot limit create to a name.
   - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [create]}
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
-    resourceNames: [pauses.holdfast.dev, clusterpauses.holdfast.dev]
+    resourceNames: [pauses.holdfast.dev, clusterpauses.holdfast.dev, memberedits.holdfast.dev]
     verbs: [get, update, delete]
   - {apiGroups: [config.karmada.io], resources: [resourceinterpreterwebhookconfigurations], verbs: [create]}
   - apiGroups: [config.karmada.io]
@@ -76,9 +77,10 @@ metadata:
   name: holdfast-view
   labels: {rbac.authorization.k8s.io/aggregate-to-view: "true"}
 rules:
-  - {apiGroups: [holdfast.dev], resources: [pauses, clusterpauses], verbs: [get, list, watch]}
+  - {apiGroups: [holdfast.dev], resources: [pauses, clusterpauses, memberedits], verbs: [get, list, watch]}
 ---
 # Whoever may edit a namespace may pause it. A ClusterPause holds other tenants' objects too, so it is left out.
+# So are MemberEdits: whoever writes one can change a member's copy as if the member had.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -43,9 +43,9 @@ func Ref(name string) karmada.Ref {
 	return karmada.Ref{Resource: apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"), Name: name}
 }
 
-// Rights returns what Install needs.
+// Rights returns what a server needs to install the definitions and to save edits.
 func Rights() []karmada.Right {
-	var rights []karmada.Right
+	rights := []karmada.Right{{Ref: karmada.Ref{Resource: karmada.MemberEdits}, Verbs: strings.Fields("get list watch create update delete")}}
 	for _, name := range Names() {
 		rights = append(rights, karmada.Right{Ref: Ref(name), Verbs: []string{"create", "get", "update"}})
 	}

@@ -20,7 +20,8 @@ func parse(t *testing.T, text string) (v tree.Value) {
 }
 
 func TestDefinitions(t *testing.T) {
-	c, err := karmada.NewClient(karmadatest.StartKarmada(t).Config)
+	api := karmadatest.StartKarmada(t).Config
+	c, err := karmada.NewClient(api)
 	require.NoError(t, err)
 
 	t.Run("validation", func(t *testing.T) {
@@ -57,6 +58,8 @@ func TestDefinitions(t *testing.T) {
 	})
 
 	t.Run("stored pauses open", func(t *testing.T) { testStoredPausesOpen(t, c) })
+
+	t.Run("a stored MemberEdit opens", func(t *testing.T) { testStoredMemberEditOpens(t, api, c) })
 
 	t.Run("only an earlier revision is replaced", func(t *testing.T) {
 		ref := crds.Ref("pauses.holdfast.dev")

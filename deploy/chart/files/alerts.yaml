@@ -36,6 +36,12 @@ groups:
         labels: {severity: info}
         annotations:
           summary: A member and its template changed the same thing.
+      - alert: HoldfastEditsNotSaved
+        expr: max(holdfast_unsaved_edits) > 0 and sum(increase(holdfast_edit_save_errors_total[5m])) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Edits cannot be saved on Karmada, and would be lost with their copies. The server's log has the cause.
       - alert: HoldfastChangeWaiting
         expr: max(holdfast_waiting_works) > 0
         for: 24h

@@ -47,6 +47,9 @@ spec:
             - --default-scripts-dir=/etc/holdfast/scripts
             - --shutdown-delay=10s
             - --log-level={{ .Values.logLevel }}
+            {{- with .Values.editRetention }}
+            - --edit-retention={{ . }}
+            {{- end }}
             {{- if .Values.certSecret }}
             - --cert-dir=/etc/holdfast/certs
             {{- end }}
