@@ -120,7 +120,7 @@ type baseTexts struct {
 // been checked against the base's sum. The caller must not change it.
 func (m *merger) baseText(key string) (text []byte, known bool) {
 	t := &m.texts
-	if m.base == nil || !t.annotation.Exists() {
+	if m.base == nil || t.byKey == nil && !t.annotation.Exists() {
 		return nil, false
 	}
 	if t.byKey == nil {

@@ -2,6 +2,9 @@ package interpreter
 
 import (
 	"fmt"
+	"slices"
+
+	"holdfast.dev/holdfast/interpreter/tree"
 )
 
 // Edits say how a member's copy differs from its base. They name keys, and hold no values.
@@ -68,4 +71,41 @@ func Inspect(member Object) (Edits, error) {
 	conflicts := readConflicts(member).within(maxNames)
 	edits.Conflicts, edits.OmittedConflicts = conflicts.Conflicts, conflicts.Omitted
 	return edits, nil
+}
+
+// EditsSinceBase returns the edits of a copy's data with their values, in the order of their paths.
+// Template is null where the copy has no text of it. Tracked is false for a copy without a base.
+// A deleted key is under data, and is missing if the base had no room for names.
+func EditsSinceBase(member Object) (edits []Edit, tracked bool) {
+	b := readBase(member)
+	if b == nil || !hasData(member) {
+		return nil, false
+	}
+	data, err := readData(member)
+	if err != nil {
+		return nil, false
+	}
+	m := merger{base: b, byHooks: readHookValues(member), texts: baseTexts{annotation: member.Get(baseTextPath...)}}
+	add := func(field, key string, d datum) {
+		if !isEdited(b, m.byHooks, key, d) {
+			return
+		}
+		e := Edit{Path: []string{field, key}, Member: d.value}
+		if text, known := m.baseText(key); known && !d.encoded {
+			e.Template = tree.NewString(string(text))
+		} else if b.Find(key) != nil {
+			e.Template = tree.NewNull()
+		}
+		edits = append(edits, e)
+	}
+	for _, d := range data {
+		add(d.field, d.key, d)
+	}
+	for _, entry := range b.Entries {
+		if entry.Name != "" && !data.find(entry.Name).exists() {
+			add("data", entry.Name, datum{})
+		}
+	}
+	slices.SortFunc(edits, func(a, b Edit) int { return slices.Compare(a.Path, b.Path) })
+	return edits, true
 }

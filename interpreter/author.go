@@ -1,0 +1,144 @@
+package interpreter
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"holdfast.dev/holdfast/internal/karmadakeys"
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+// Author returns the field manager that last wrote path in a member's copy, and when it last wrote
+// anything. It returns nothing if the copy does not tell, or if that manager is Karmada.
+func Author(member Object, path []string) (manager string, at time.Time) {
+	return Authors(member)(path)
+}
+
+// Authors is [Author] for many paths of one copy, whose managedFields it reads once.
+func Authors(member Object) func(path []string) (manager string, at time.Time) {
+	all := readWriters(member)
+	return func(path []string) (string, time.Time) {
+		w, _ := all.authorOf(member, path...)
+		return w.manager, w.at
+	}
+}
+
+// A writer is one entry of managedFields.
+type writer struct {
+	manager   string
+	at        time.Time
+	fields    tree.Value
+	isKarmada bool
+}
+
+type writers []writer
+
+func readWriters(member Object) writers {
+	var all writers
+	for _, entry := range member.Get("metadata", "managedFields").Items() {
+		w := writer{manager: entry.Get("manager").Text(), fields: entry.Get("fieldsV1")}
+		w.at, _ = time.Parse(time.RFC3339, entry.Get("time").Text()) // An entry may have no time.
+		// A manager is named after its program. A build of Karmada under another name is known by the
+		// Work's name, which it writes once and no backup changes. Karmada never uses server-side apply.
+		w.isKarmada = entry.Get("operation").Text() != "Apply" &&
+			(isKarmadaProgram(w.manager) || w.fields.Get("f:metadata", "f:annotations", "f:"+karmadakeys.WorkName).Exists())
+		all = append(all, w)
+	}
+	return all
+}
+
+// isKarmadaProgram leaves out karmadactl and kubectl-karmada, which people run.
+func isKarmadaProgram(manager string) bool {
+	return strings.Contains(manager, "karmada") && !strings.HasPrefix(manager, "karmadactl") && !strings.HasPrefix(manager, "kubectl")
+}
+
+// authorOf returns the latest writer of path other than Karmada. A single value that Karmada owns
+// too has none: whoever shares it has only written it again.
+func (all writers) authorOf(member Object, path ...string) (author writer, found bool) {
+	kind := member.Get(path...).Kind()
+	if kind == tree.Absent {
+		return writer{}, false
+	}
+	for _, w := range all {
+		switch {
+		case !owns(w.fields, member.Get(), path):
+		case w.isKarmada && kind != tree.Map && kind != tree.List:
+			return writer{}, false
+		case !w.isKarmada && (!found || w.at.After(author.at)):
+			author, found = w, true
+		}
+	}
+	return author, found
+}
+
+// owns reports whether a set of managed fields has path in value, or a part of what is there.
+func owns(fields, value tree.Value, path []string) bool {
+	switch {
+	case !fields.Exists() || len(path) == 0:
+		return fields.Exists()
+	case value.Kind() != tree.List:
+		return owns(fields.Get("f:"+path[0]), value.Get(path[0]), path[1:])
+	case fields.Len() == 0: // The list is atomic.
+		return true
+	}
+	item := value.Get(path[0])
+	for selector, below := range fields.Fields() {
+		if selectsItem(selector, item) && owns(below, item, path[1:]) {
+			return true
+		}
+	}
+	return false
+}
+
+// selectsItem reads k:{"name":"web"}, which names an item by its keys, and v:"web", by its value.
+func selectsItem(selector string, item tree.Value) bool {
+	by, text, _ := strings.Cut(selector, ":")
+	wanted, err := tree.Parse([]byte(text))
+	if err != nil || by != "k" {
+		return err == nil && by == "v" && wanted.Equal(item)
+	}
+	for name, value := range wanted.Fields() {
+		if !value.Equal(item.Get(name)) {
+			return false
+		}
+	}
+	return true
+}
+
+// A provenance is what managedFields tell about a copy's data where its base cannot. The zero value tells nothing.
+type provenance struct {
+	member  Object
+	writers writers
+	// fromBackup is set if the member has written the base, as it does when it restores a backup. The
+	// base is then older than what Karmada last wrote.
+	fromBackup bool
+}
+
+func readProvenance(member Object) provenance {
+	p := provenance{member: member, writers: readWriters(member)}
+	_, p.fromBackup = p.writers.authorOf(member, basePath...)
+	return p
+}
+
+// restored reports whether the member wrote d, and has put an old base on the copy.
+func (p provenance) restored(d datum) bool {
+	if !p.fromBackup || !d.exists() {
+		return false
+	}
+	_, found := p.writers.authorOf(p.member, d.field, d.key)
+	return found
+}
+
+// backupDecides is restored for a key that is known to differ from the template. Nobody owns a key
+// that is absent, so its absence counts as the backup's.
+func (p provenance) backupDecides(d datum) bool {
+	return p.fromBackup && !d.exists() || p.restored(d)
+}
+
+// writtenSinceKarmada reports whether the member wrote d after Karmada's last write. A value from
+// before that was the template's then, or Karmada would have replaced it.
+func (p provenance) writtenSinceKarmada(d datum) bool {
+	author, found := p.writers.authorOf(p.member, d.field, d.key)
+	return found && !slices.ContainsFunc(p.writers, func(w writer) bool { return w.isKarmada && w.at.After(author.at) })
+}

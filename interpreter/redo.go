@@ -1,0 +1,207 @@
+package interpreter
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+// Redo merges edits that were made to an earlier template into target, and says what became of each.
+// Target is the copy of the stamped manifest, or the manifest itself. An Edit's Template is null if it
+// is not known. An edit that the manifest no longer gives to the member is Dropped.
+// With force the edit wins a conflict, and otherwise on-conflict chooses and the result records it.
+func Redo(manifest, target Object, edits []Edit, force bool) (Retained, error) {
+	result, err := redo(manifest, target, edits, force)
+	if err != nil {
+		return Retained{}, fmt.Errorf("%s: %w", target, err)
+	}
+	return result, nil
+}
+
+func redo(manifest, target Object, edits []Edit, force bool) (Retained, error) {
+	annotations := lookup(manifest.Annotation)
+	// A copy that its member has opted in gets a base only if the server allows that.
+	if !hasRetainAnnotation(annotations) && memberOptsIn(target) && target.hasAnnotation(AnnotationBase) {
+		annotations = memberAnnotations(target)
+	}
+	p, err := parsePolicy(annotations)
+	if err == nil && p.mode != retainNothing {
+		p.formats, err = parseFormats(manifest.Annotation)
+	}
+	if err != nil {
+		return Retained{}, err
+	}
+	var keys, fields []Edit
+	for _, e := range edits {
+		if e.isData() && hasData(target) && !p.retainsField(e.Path) && (p.mode != retainNothing || !manifest.hasAnnotation(AnnotationScript)) {
+			keys = append(keys, e)
+		} else {
+			fields = append(fields, e)
+		}
+	}
+	result := Retained{Object: target}
+	if keys != nil {
+		if result, err = redoData(p, manifest, target, keys, force); err != nil {
+			return Retained{}, err
+		}
+	}
+	slices.SortStableFunc(fields, func(a, b Edit) int { return slices.Compare(a.Path, b.Path) })
+	for _, e := range fields {
+		var change Change
+		result.Object, change = redoField(p, manifest, result.Object, e)
+		result.Changes = append(result.Changes, change)
+	}
+	return result, nil
+}
+
+// redoData is Retain's merge with target in the template's place, and a base made of what the edits started from.
+func redoData(p policy, manifest, target Object, edits []Edit, force bool) (Retained, error) {
+	today, err := readData(target)
+	if err != nil {
+		return Retained{}, err
+	}
+	template, err := readData(manifest)
+	if err != nil {
+		return Retained{}, fmt.Errorf("the manifest: %w", err)
+	}
+	before, after, err := sidesOf(edits, IsSecret(target.GroupVersionKind()))
+	if err != nil {
+		return Retained{}, err
+	}
+	m := merger{policy: p, history: tracked, texts: baseTexts{byKey: map[string][]byte{}}}
+	m.templateWins = p.templateWins && p.mode != retainSeed && !force
+	if p.mode == retainSeed {
+		// A seed never changes a copy, so only the copy's own edits are left to merge with.
+		for key := range after {
+			switch d := template.find(key); {
+			case !d.equal(today.find(key)):
+			case d.exists():
+				before[key] = d
+			default:
+				delete(before, key)
+			}
+		}
+	}
+	m.base = fingerprint(manifest, sortedData(before))
+	for key, d := range before {
+		if d.value.Kind() == tree.Null {
+			m.base.Find(key).Sum, m.texts.byKey[key] = unknownSum, nil
+		} else {
+			m.texts.byKey[key] = append([]byte{}, d.content()...)
+		}
+	}
+	edited := make(map[string]datum, len(today))
+	for _, d := range today {
+		edited[d.key] = d
+	}
+	maps.Copy(edited, after)
+	m.merge(today, sortedData(edited))
+
+	result := writeData(target, m.replacements)
+	if size := dataSize(result); size > maxData && len(m.replacements) > 0 {
+		return Retained{}, fmt.Errorf("got %d bytes of data with the edit, want at most %d", size, maxData)
+	}
+	if !force && m.conflicts != nil {
+		result = addConflicts(result, m.conflicts)
+	}
+	return Retained{Object: result, Changes: changesOf(after, m.changes)}, nil
+}
+
+// unknownSum stands in a base for a value that is not known. Neither side matches it, so the key is decided as a whole.
+const unknownSum = 0
+
+// sidesOf returns the keys that existed before the edits, and every edited key after them. A key
+// that moved between data and binaryData may come as two edits.
+func sidesOf(edits []Edit, secret bool) (before, after map[string]datum, err error) {
+	before, after = map[string]datum{}, map[string]datum{}
+	for _, e := range edits {
+		key, field := e.Name(), e.Path[0]
+		for _, value := range []tree.Value{e.Template, e.Member} {
+			if kind := value.Kind(); kind != tree.String && kind != tree.Null && kind != tree.Absent {
+				return nil, nil, fmt.Errorf("the edit of key %s: got %s, want a string", quote(key), kind)
+			}
+		}
+		with := func(value tree.Value) datum {
+			return datum{key: key, field: field, value: value, encoded: secret || field == "binaryData"}
+		}
+		if e.Template.Exists() {
+			before[key] = with(e.Template)
+		}
+		if e.Member.Exists() {
+			after[key] = with(e.Member)
+		} else if _, moved := after[key]; !moved {
+			after[key] = datum{}
+		}
+	}
+	return before, after, nil
+}
+
+func sortedData(byKey map[string]datum) dataSet {
+	set := slices.DeleteFunc(slices.Collect(maps.Values(byKey)), func(d datum) bool { return !d.exists() })
+	slices.SortFunc(set, func(a, b datum) int { return strings.Compare(a.key, b.key) })
+	return set
+}
+
+// dataSize counts as an API server does for its limit.
+func dataSize(o Object) (size int) {
+	data, _ := readData(o) // The caller has read both sides.
+	for _, d := range data {
+		size += len(d.content())
+	}
+	return size
+}
+
+// changesOf returns one Change for each edited key. The merge has none for a key that both sides lack.
+func changesOf(edited map[string]datum, all []Change) []Change {
+	var changes []Change
+	for _, key := range slices.Sorted(maps.Keys(edited)) {
+		change := Change{Key: key, Action: Unchanged, Reason: "the member and the template agree"}
+		if i, found := slices.BinarySearchFunc(all, key, func(c Change, key string) int { return strings.Compare(c.Key, key) }); found {
+			change = all[i]
+		}
+		changes = append(changes, change)
+	}
+	return changes
+}
+
+// addConflicts keeps what o reports of other keys.
+func addConflicts(o Object, conflicts []Conflict) Object {
+	standing := readConflicts(o)
+	all := slices.Concat(conflicts, standing.Conflicts)
+	slices.SortStableFunc(all, func(a, b Conflict) int { return strings.Compare(a.Key, b.Key) })
+	return writeConflicts(o, slices.CompactFunc(all, func(a, b Conflict) bool { return a.Key == b.Key }), standing.Omitted)
+}
+
+func (p policy) retainsField(path []string) bool {
+	return slices.ContainsFunc(p.fields, func(field []string) bool { return isPrefix(field, path) })
+}
+
+// redoField sets a field outright, since retain-fields and scripts know no conflicts.
+func redoField(p policy, manifest, target Object, e Edit) (Object, Change) {
+	outcome := func(action Action, reason string) Change {
+		return Change{Key: e.Name(), Action: action, Reason: reason}
+	}
+	reason := "retain-fields gives this field to the member"
+	switch {
+	case len(e.Path) == 0 || isReserved(e.Path):
+		return target, outcome(Dropped, "a member cannot keep this field")
+	case target.Get(e.Path...).Equal(e.Member):
+		return target, outcome(Unchanged, "the member and the template agree")
+	case p.retainsField(e.Path):
+	case manifest.hasAnnotation(AnnotationScript):
+		reason = "the script decides whether it stays"
+	default:
+		return target, outcome(Dropped, "retain-fields does not give this field to the member")
+	}
+	if !e.Member.Exists() {
+		return target.Without(e.Path...), outcome(Kept, reason)
+	}
+	result, err := target.Set(e.Member, e.Path...)
+	if err != nil {
+		return target, outcome(Dropped, "the object no longer has a place for this field")
+	}
+	return result, outcome(Kept, reason)
+}
