@@ -4,14 +4,9 @@ import (
 	"bytes"
 	"sync"
 
-	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter/internal/base"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
-
-// maxManifestSize is etcd's 1.5 MiB, less what the Work around a manifest may take: its own
-// annotations, and 32 KiB for its labels, managed fields and status.
-const maxManifestSize = 1536<<10 - maxAnnotationsSize - 32<<10
 
 var baseTextPath = []string{"metadata", "annotations", AnnotationBaseText}
 
@@ -63,30 +58,7 @@ func roomForText(manifest Object, b *base.Base) int {
 			spare += 16
 		}
 	}
-	// Karmada's lists are left out, since its own webhook may yet rewrite them. They repeat the keys.
-	unlisted := manifest.Without("metadata", "annotations", karmadakeys.ManagedAnnotations).Without("metadata", "annotations", karmadakeys.ManagedLabels)
-	size := jsonSize(unlisted.Get())
-	for _, field := range []string{"annotations", "labels"} {
-		for key := range unlisted.Get("metadata", field).Fields() {
-			size += len(key) + len(",")
-		}
-	}
-	return min(min(roomForStamp(manifest)-spare, base.MaxSize)-stampSize(manifest, basePath), maxManifestSize-size)
-}
-
-// jsonSize is about the length of v's JSON text, and copies none of its strings.
-func jsonSize(v tree.Value) int {
-	if v.Kind() == tree.List {
-		return len(v.AppendJSON(nil))
-	}
-	size := max(v.Size(), len("null"))
-	if v.Kind() == tree.Map {
-		size = len("{}")
-		for key, value := range v.Fields() {
-			size += len(key) + len(`"":,`) + jsonSize(value)
-		}
-	}
-	return size
+	return min(min(roomForStamp(manifest)-spare, base.MaxSize)-stampSize(manifest, basePath), maxSizeWithText-sizeInWork(manifest))
 }
 
 // fitBaseText shrinks the text to room, or removes it.

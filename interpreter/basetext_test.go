@@ -89,7 +89,8 @@ func TestOneMergeInflatesNoMoreThanAConfigMapHolds(t *testing.T) {
 	half := strings.Repeat("x", base.MaxText/2)
 	o := mustStamp(t, manifestOf(t, map[string]string{"a": half, "b": half}))
 	require.Len(t, textsOf(o), 2)
-	more := mustStamp(t, manifestOf(t, map[string]string{"a": half, "b": half, "c": half, "d": half}))
+	more, err := withBase(manifestOf(t, map[string]string{"a": half, "b": half, "c": half, "d": half}), false)
+	require.NoError(t, err)
 	assert.Len(t, textsOf(more.With(o.Get(baseTextPath...), baseTextPath...)), 2)
 }
 
@@ -122,7 +123,7 @@ func TestTheTextTakesOnlyWhatRoomIsLeft(t *testing.T) {
 		o := mustStamp(t, manifestOf(t, files))
 		assert.Equal(t, wantText, o.hasAnnotation(AnnotationBaseText))
 		if wantText {
-			assert.InDelta(t, maxManifestSize-4<<10, len(o.Get().AppendJSON(nil)), 4<<10)
+			assert.InDelta(t, maxSizeWithText-4<<10, len(o.Get().AppendJSON(nil)), 4<<10)
 		}
 	}
 }

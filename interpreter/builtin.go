@@ -96,6 +96,9 @@ func retainData(p policy, desired, observed Object) (Retained, error) {
 	standing := readConflicts(observed)
 	m := merger{policy: p, base: readBase(observed), seeded: p.byMember || wasOptedIn(observed), standing: standing.byKey()}
 	m.texts.annotation, m.byHooks = observed.Get(baseTextPath...), readHookValues(observed)
+	if !observed.Get(basePath...).Exists() || !desired.Get(basePath...).Equal(observed.Get(basePath...)) {
+		m.written = readProvenance(observed)
+	}
 	if p.mode == retainNothing {
 		m.merge(template, member)
 		return Retained{Object: Unstamp(desired), Changes: m.changes}, nil

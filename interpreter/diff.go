@@ -34,7 +34,8 @@ func (e Edit) isData() bool {
 }
 
 // isEdited defines an edit of the data: the member has changed, added or deleted key since the copy's
-// base b, and not a hook. Retain, Inspect and MemberEdits all ask here.
+// base b, and not a hook. Retain, Inspect and MemberEdits all ask here, and ask the copy's
+// provenance whether b came back with a backup.
 func isEdited(b *base.Base, byHooks hookValues, key string, member datum) bool {
 	return !member.asIn(b, key) && !byHooks.has(key, member)
 }
@@ -48,9 +49,10 @@ func MemberEdits(manifest, member Object) []Edit {
 		return edits
 	}
 	byHooks, lags := readHookValues(member), !member.Get(basePath...).Equal(manifest.Get(basePath...))
+	written := readProvenance(member)
 	return slices.DeleteFunc(edits, func(e Edit) bool {
 		key, d := e.Name(), data.find(e.Name())
-		return e.isData() && (byHooks.has(key, d) || lags && !isEdited(b, byHooks, key, d))
+		return e.isData() && (byHooks.has(key, d) || lags && !isEdited(b, byHooks, key, d) && !written.backupDecides(d))
 	})
 }
 

@@ -47,7 +47,7 @@ func Inspect(member Object) (Edits, error) {
 			edits.Omitted++
 		}
 	}
-	stored, byHooks := hasText(member), readHookValues(member)
+	stored, byHooks, written := hasText(member), readHookValues(member), readProvenance(member)
 	for _, d := range data {
 		if len(edits.WholeKeys) < 4 && mergesWhole(d, b, stored) {
 			edits.WholeKeys = append(edits.WholeKeys, d.key[:min(len(d.key), 253)])
@@ -56,7 +56,7 @@ func Inspect(member Object) (Edits, error) {
 		if b.Find(d.key) != nil {
 			list, inBase = &edits.Changed, inBase+1
 		}
-		if isEdited(b, byHooks, d.key, d) {
+		if isEdited(b, byHooks, d.key, d) || written.restored(d) && !byHooks.has(d.key, d) {
 			name(list, d.key)
 		}
 	}
@@ -74,7 +74,8 @@ func Inspect(member Object) (Edits, error) {
 }
 
 // EditsSinceBase returns the edits of a copy's data with their values, in the order of their paths.
-// Template is null where the copy has no text of it. Tracked is false for a copy without a base.
+// Template is null where the copy has no text of it, and for a value from a backup, whose base is
+// not what the member replaced. Tracked is false for a copy without a base.
 // A deleted key is under data, and is missing if the base had no room for names.
 func EditsSinceBase(member Object) (edits []Edit, tracked bool) {
 	b := readBase(member)
@@ -86,14 +87,16 @@ func EditsSinceBase(member Object) (edits []Edit, tracked bool) {
 		return nil, false
 	}
 	m := merger{base: b, byHooks: readHookValues(member), texts: baseTexts{annotation: member.Get(baseTextPath...)}}
+	written := readProvenance(member)
 	add := func(field, key string, d datum) {
-		if !isEdited(b, m.byHooks, key, d) {
+		restored := written.restored(d) && !m.byHooks.has(key, d)
+		if !restored && !isEdited(b, m.byHooks, key, d) {
 			return
 		}
 		e := Edit{Path: []string{field, key}, Member: d.value}
-		if text, known := m.baseText(key); known && !d.encoded {
+		if text, known := m.baseText(key); known && !d.encoded && !restored {
 			e.Template = tree.NewString(string(text))
-		} else if b.Find(key) != nil {
+		} else if restored || b.Find(key) != nil {
 			e.Template = tree.NewNull()
 		}
 		edits = append(edits, e)

@@ -63,6 +63,6 @@ func optInByMember(desired, observed Object) (policy, Object, error) {
 		p.mode = retainSeed // The annotation may have come with the edits, deletions among them.
 		p.byMember = true
 	}
-	desired, err = withBase(desired, observed)
+	desired, err = withBase(desired, false, observed)
 	return p, desired, err
 }

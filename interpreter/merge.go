@@ -10,7 +10,7 @@ type history int
 const (
 	// tracked: the copy has a base, so each side's changes are known.
 	tracked history = iota
-	// managedByKarmada: Karmada wrote the copy before the opt-in, and would have reverted any edit.
+	// managedByKarmada: Karmada wrote the copy before the opt-in, and reverted any edit until then.
 	managedByKarmada
 	// unknown: any difference may be an edit.
 	unknown
@@ -26,6 +26,8 @@ type merger struct {
 	texts baseTexts
 	// byHooks are the values on the copy that hooks wrote.
 	byHooks hookValues
+	// written is read only where the base is missing or not the manifest's.
+	written provenance
 	// seeded is set if the copy has been written under retain: seed or true before.
 	seeded bool
 	// standing are the unresolved conflicts that the copy reports already.
@@ -60,7 +62,8 @@ func (m *merger) decide(p pair) (Action, string) {
 		return Unchanged, "the member and the template agree"
 	}
 	byHook := m.byHooks.has(p.key, p.member)
-	edited := m.base != nil && isEdited(m.base, m.byHooks, p.key, p.member)
+	restored := m.base != nil && !byHook && m.written.backupDecides(p.member)
+	edited := restored || m.base != nil && isEdited(m.base, m.byHooks, p.key, p.member)
 	selected := m.keys.selects(p.key)
 	switch {
 	case m.mode == retainNothing && edited:
@@ -71,8 +74,13 @@ func (m *merger) decide(p pair) (Action, string) {
 		return Dropped, "retain-keys does not give this key to the member"
 	case !selected:
 		return Followed, "retain-keys does not give this key to the member"
+	case m.history == managedByKarmada && m.written.writtenSinceKarmada(p.member):
+		return m.keep(p, "the member wrote it before the opt-in reached the copy")
 	case m.history == managedByKarmada:
 		return Followed, "the copy was not opted in before"
+	case restored:
+		m.replace(p.key, p.member) // The conflicts that came back with the backup are over.
+		return Kept, "the member restored a backup"
 	case m.mode == retainSeed && m.seeded:
 		return m.keep(p, "the template only seeds the copy")
 	case m.history == unknown && !p.member.exists() && !edited:

@@ -48,12 +48,12 @@ func stamp(stored, manifest Object) (Object, error) {
 	if p.mode == retainNothing {
 		return manifest, nil
 	}
-	return withBase(manifest, stored, incoming)
+	return withBase(manifest, true, stored, incoming)
 }
 
 // withBase adds the base and its text. It reuses the compressed text of the earlier objects where
-// that still matches.
-func withBase(manifest Object, earlier ...Object) (Object, error) {
+// that still matches. inWork is set if the result is stored in a Work, and not only in a member.
+func withBase(manifest Object, inWork bool, earlier ...Object) (Object, error) {
 	manifest, err := withStringData(manifest)
 	if err != nil {
 		return Object{}, err
@@ -63,7 +63,14 @@ func withBase(manifest Object, earlier ...Object) (Object, error) {
 		return Object{}, err
 	}
 	b := fingerprint(manifest, data)
-	text, err := b.Encode(roomForBase(manifest))
+	var text string
+	room := roomForBase(manifest)
+	if inWork {
+		room, err = roomInWork(manifest, b, room)
+	}
+	if err == nil {
+		text, err = b.Encode(room)
+	}
 	if err != nil {
 		return Object{}, fmt.Errorf("annotation %s: %w", AnnotationBase, err)
 	}

@@ -1,0 +1,40 @@
+package interpreter
+
+import "slices"
+
+// A provenance is what managedFields tell about a copy's data where its base cannot. The zero value tells nothing.
+type provenance struct {
+	member  Object
+	writers writers
+	// fromBackup is set if the member has written the base, as it does when it restores a backup. The
+	// base is then older than what Karmada last wrote.
+	fromBackup bool
+}
+
+func readProvenance(member Object) provenance {
+	p := provenance{member: member, writers: readWriters(member)}
+	_, p.fromBackup = p.writers.authorOf(member, basePath...)
+	return p
+}
+
+// restored reports whether the member wrote d, and has put an old base on the copy.
+func (p provenance) restored(d datum) bool {
+	if !p.fromBackup || !d.exists() {
+		return false
+	}
+	_, found := p.writers.authorOf(p.member, d.field, d.key)
+	return found
+}
+
+// backupDecides is restored for a key that is known to differ from the template. Nobody owns a key
+// that is absent, so its absence counts as the backup's.
+func (p provenance) backupDecides(d datum) bool {
+	return p.fromBackup && !d.exists() || p.restored(d)
+}
+
+// writtenSinceKarmada reports whether the member wrote d after Karmada's last write. A value from
+// before that was the template's then, or Karmada would have replaced it.
+func (p provenance) writtenSinceKarmada(d datum) bool {
+	author, found := p.writers.authorOf(p.member, d.field, d.key)
+	return found && !slices.ContainsFunc(p.writers, func(w writer) bool { return w.isKarmada && w.at.After(author.at) })
+}
