@@ -9,6 +9,7 @@ import (
 
 	"holdfast.dev/holdfast/interpreter/tree"
 	"holdfast.dev/holdfast/webhook/internal/admit"
+	"holdfast.dev/holdfast/webhook/internal/edits"
 	"holdfast.dev/holdfast/webhook/internal/pause"
 )
 
@@ -24,6 +25,24 @@ func (s *server) admissionProtocol() protocol {
 		answer:  s.admit,
 		refusal: denied,
 	}
+}
+
+// restoreProtocol puts saved edits into new Works. Without a saver it changes nothing.
+func (s *server) restoreProtocol(saver *edits.Saver) protocol {
+	p := s.admissionProtocol()
+	p.operation = func(tree.Value) string { return "AdmitRestore" }
+	p.answer = func(ctx context.Context, request tree.Value) (response, error) {
+		if saver == nil {
+			return allowed(), nil
+		}
+		stored, incoming := request.Get("oldObject"), request.Get("object")
+		if stored.Kind() != tree.Map {
+			stored = tree.Value{}
+		}
+		work, err := saver.Restore(ctx, stored, incoming)
+		return allowed().withPatch(incoming, work), err
+	}
+	return p
 }
 
 func allowed() response { return response{Allowed: new(true)} }
@@ -58,7 +77,7 @@ func (s *server) admitWork(ctx context.Context, request tree.Value) (response, e
 	case operation == "DELETE":
 		return handle(ctx, admission.HandlerFunc(s.admitDeletion), request)
 	}
-	work, err := admit.Write(ctx, s.cluster, stored, incoming)
+	work, err := admit.Write(ctx, s.cluster, edits.Withdraw(stored), edits.Withdraw(incoming))
 	if err != nil {
 		return response{}, err
 	}

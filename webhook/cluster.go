@@ -6,6 +6,7 @@ import (
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/webhook/internal/admit"
+	"holdfast.dev/holdfast/webhook/internal/edits"
 	"holdfast.dev/holdfast/webhook/internal/events"
 	"holdfast.dev/holdfast/webhook/internal/pause"
 )
@@ -17,9 +18,13 @@ type cluster interface {
 	Deletion(context.Context, pause.Deletion) (*karmada.Mark, error)
 	// Raise records an Event on a manifest's template. It never blocks.
 	Raise(manifest interpreter.Object, event events.Event)
+	// Edits returns nil unless token shows that a request on route has come from Karmada.
+	Edits(route, token string) *edits.Saver
 }
 
 // standalone is the cluster of a server that has no kubeconfig.
 type standalone struct{ pause.Standalone }
 
 func (standalone) Raise(interpreter.Object, events.Event) {}
+
+func (standalone) Edits(string, string) *edits.Saver { return nil }

@@ -14,6 +14,7 @@ import (
 
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/interpreter/tree"
+	"holdfast.dev/holdfast/webhook/internal/edits"
 	"holdfast.dev/holdfast/webhook/internal/intake"
 	"holdfast.dev/holdfast/webhook/internal/register"
 )
@@ -74,7 +75,12 @@ func statusOf(err error) *status {
 
 func (s *server) routes() *http.ServeMux {
 	mux := http.NewServeMux()
-	mux.Handle("POST /interpret", s.handler(s.interpreterProtocol()))
+	mux.Handle("POST /interpret", s.handler(s.interpreterProtocol(nil)))
+	for route, speak := range map[string]func(*edits.Saver) protocol{register.InterpretRoute: s.interpreterProtocol, register.RestoreRoute: s.restoreProtocol} {
+		mux.HandleFunc("POST "+route+"/{token}", func(w http.ResponseWriter, r *http.Request) {
+			s.handler(speak(s.cluster.Edits(route, r.PathValue("token"))))(w, r)
+		})
+	}
 	mux.Handle("POST /admit", s.handler(s.admissionProtocol()))
 	// The first release knows no Pause, and would release their Works. Here it answers 404, and they wait.
 	mux.Handle("POST "+register.PausesRoute, s.handler(s.admissionProtocol()))

@@ -5,14 +5,17 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"strings"
+	"time"
 
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
+	"holdfast.dev/holdfast/webhook/internal/edits"
 	"holdfast.dev/holdfast/webhook/internal/events"
 )
 
-func (s *server) interpreterProtocol() protocol {
+// interpreterProtocol saves no edit if saver is nil.
+func (s *server) interpreterProtocol(saver *edits.Saver) protocol {
 	return protocol{
 		apiVersion: "config.karmada.io/v1alpha1", kind: "ResourceInterpreterContext",
 		operation: func(request tree.Value) string {
@@ -21,39 +24,52 @@ func (s *server) interpreterProtocol() protocol {
 			}
 			return "Unknown"
 		},
-		answer:  s.interpret,
+		answer: func(ctx context.Context, request tree.Value) (response, error) {
+			return s.interpret(ctx, request, saver)
+		},
 		refusal: func(why *status) response { return response{Successful: new(false), Status: why} },
 	}
 }
 
-func (s *server) interpret(ctx context.Context, request tree.Value) (response, error) {
+func (s *server) interpret(ctx context.Context, request tree.Value, saver *edits.Saver) (response, error) {
 	object, err := interpreter.NewObject(request.Get("object"))
 	if err != nil {
 		return response{}, badRequest("request.object: %v", err)
 	}
 	switch operation := request.Get("operation").Text(); operation {
 	case "Retain":
-		return s.retain(ctx, object, request.Get("observedObject"))
+		return s.retain(ctx, object, request.Get("observedObject"), saver)
 	case "InterpretStatus":
-		edits, err := interpreter.Inspect(object)
-		status := karmada.CopyStatus{Edits: edits, MemberOptIn: s.builtin().MemberOptIn(object), Immutable: object.Get("immutable").IsTrue()}
+		found, err := interpreter.Inspect(object)
+		if saver != nil && err == nil {
+			saver.Saw(object, found.Count() > 0, nil)
+		}
+		status := karmada.CopyStatus{Edits: found, MemberOptIn: s.builtin().MemberOptIn(object), Immutable: object.Get("immutable").IsTrue()}
 		return response{Successful: new(true), RawStatus: &status}, err
 	default:
 		return response{}, badRequest("%s: operation: got %.80q, want Retain or InterpretStatus", object, operation)
 	}
 }
 
-func (s *server) retain(ctx context.Context, desired interpreter.Object, memberCopy tree.Value) (response, error) {
+func (s *server) retain(ctx context.Context, desired interpreter.Object, memberCopy tree.Value, saver *edits.Saver) (response, error) {
 	observed, err := interpreter.NewObject(memberCopy)
 	if err != nil {
 		return response{}, badRequest("%s: request.observedObject: %v", desired, err)
+	}
+	var served time.Time
+	if saver != nil {
+		observed, served = saver.Requested(ctx, desired, observed)
 	}
 	retained, err := s.hooks.Retain(ctx, interpreter.RetainRequest{Desired: desired, Observed: observed})
 	if err != nil {
 		return response{}, err
 	}
 	s.report(desired, observed, retained.Changes)
-	return response{Successful: new(true)}.withPatch(desired.Get(), retained.Object.Get()), nil
+	answer := response{Successful: new(true)}.withPatch(desired.Get(), retained.Object.Get())
+	if saver != nil {
+		saver.Saw(observed, answer.Patch != nil, &edits.Decision{Manifest: desired, Retained: retained, Served: served})
+	}
+	return answer, nil
 }
 
 // report makes conflicts and dropped edits known, by key and without values.

@@ -30,6 +30,8 @@ type Options struct {
 	CertHosts []string
 	// CALifetime and CertLifetime apply to what is made from the Secret.
 	CALifetime, CertLifetime time.Duration
+	// EditRetention is how long an edit that has ended can be restored.
+	EditRetention time.Duration
 
 	// Karmada is the API server to register with and watch. Without it the server stands alone.
 	Karmada *rest.Config
@@ -74,7 +76,7 @@ type Endpoint struct {
 func Defaults() Options {
 	return Options{
 		Listen: "127.0.0.1:9443", OpsListen: "127.0.0.1:8080", Namespace: "karmada-system",
-		CALifetime: 3 * 365 * 24 * time.Hour, CertLifetime: 24 * time.Hour,
+		CALifetime: 3 * 365 * 24 * time.Hour, CertLifetime: 24 * time.Hour, EditRetention: 30 * 24 * time.Hour,
 		Kinds:         []schema.GroupVersionKind{{Version: "v1", Kind: "ConfigMap"}},
 		ScriptTimeout: lua.DefaultTimeout, ScriptMemory: lua.DefaultMemory,
 		Logger: slog.Default(),
@@ -86,6 +88,7 @@ func (o *Options) complete() error {
 	d := Defaults()
 	o.Listen, o.OpsListen = cmp.Or(o.Listen, d.Listen), cmp.Or(o.OpsListen, d.OpsListen)
 	o.CALifetime, o.CertLifetime = cmp.Or(o.CALifetime, d.CALifetime), cmp.Or(o.CertLifetime, d.CertLifetime)
+	o.EditRetention = cmp.Or(o.EditRetention, d.EditRetention)
 	o.Namespace, o.Logger = cmp.Or(o.Namespace, d.Namespace), cmp.Or(o.Logger, d.Logger)
 	if len(o.Kinds) == 0 {
 		o.Kinds = d.Kinds
@@ -108,6 +111,9 @@ func (o *Options) complete() error {
 	}
 	if shortest := 4 * time.Second; o.CALifetime < shortest || o.CertLifetime < shortest {
 		refuse("--ca-lifetime and --cert-lifetime: got %s and %s, want at least %s", o.CALifetime, o.CertLifetime, shortest)
+	}
+	if o.EditRetention < time.Second {
+		refuse("--edit-retention: got %s, want at least 1s", o.EditRetention)
 	}
 	if o.ScriptTimeout < 0 || o.ScriptTimeout > answerTimeout {
 		refuse("--script-timeout: got %s, want at most %s, after which Karmada gives up", o.ScriptTimeout, answerTimeout)

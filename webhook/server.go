@@ -146,7 +146,7 @@ func (s *server) controlOptions() control.Options {
 	retain, paused := s.kinds()
 	return control.Options{
 		Config: s.Karmada, URL: s.URL, Namespace: s.Namespace, DefaultScriptsDir: s.DefaultScriptsDir,
-		Certs: s.certs, CertHosts: s.hosts(), CALifetime: s.CALifetime, CertLifetime: s.CertLifetime,
+		Certs: s.certs, CertHosts: s.hosts(), CALifetime: s.CALifetime, CertLifetime: s.CertLifetime, EditRetention: s.EditRetention,
 		RetainKinds: retain, PausedKinds: paused, HasOtherHooks: s.ScriptsDir != "" || len(s.Hooks) > 0,
 		Hooks: s.hooks, Scripts: s.scripts, Metrics: s.metrics, Tasks: &s.tasks, Log: s.log,
 	}

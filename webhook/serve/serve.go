@@ -68,6 +68,7 @@ func Command(hooks ...interpreter.Hook) *cobra.Command {
 	flags.StringVar(&f.OpsListen, "ops-listen", f.OpsListen, "HTTP address for /healthz, /readyz and /metrics")
 	flags.StringVar(&f.CertDir, "cert-dir", "", "serve this directory's tls.crt and tls.key, which are made, with ca.crt, if it has none")
 	flags.StringSliceVar(&f.CertHosts, "cert-hosts", nil, "names or addresses for the certificate to cover beside that of --url")
+	flags.DurationVar(&f.EditRetention, "edit-retention", f.EditRetention, "how long an edit that has ended can be restored")
 	flags.DurationVar(&f.CALifetime, "ca-lifetime", f.CALifetime, "life of each CA in the Secret on Karmada")
 	flags.DurationVar(&f.CertLifetime, "cert-lifetime", f.CertLifetime, "life of each certificate that such a CA signs")
 	flags.StringVar(&f.kubeconfig, "karmada-kubeconfig", "", "register with this Karmada and watch it; without it the server stands alone")

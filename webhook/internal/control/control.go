@@ -20,9 +20,11 @@ import (
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
 	"holdfast.dev/holdfast/webhook/internal/certs"
+	"holdfast.dev/holdfast/webhook/internal/edits"
 	"holdfast.dev/holdfast/webhook/internal/events"
 	"holdfast.dev/holdfast/webhook/internal/metrics"
 	"holdfast.dev/holdfast/webhook/internal/pause"
+	"holdfast.dev/holdfast/webhook/internal/register"
 	"holdfast.dev/holdfast/webhook/internal/scripts"
 	"holdfast.dev/holdfast/webhook/internal/tasks"
 	"holdfast.dev/holdfast/webhook/internal/works"
@@ -37,6 +39,7 @@ type Options struct {
 	Certs                    certs.Source
 	CertHosts                []string
 	CALifetime, CertLifetime time.Duration
+	EditRetention            time.Duration
 	// RetainKinds and PausedKinds are registered beside those of the scripts.
 	RetainKinds, PausedKinds []schema.GroupVersionKind
 	// HasOtherHooks is set if the server has hooks that cannot be seen on Karmada.
@@ -55,13 +58,16 @@ type Plane struct {
 	client *karmada.Client
 	index  *works.Index
 	pauses *pause.Reconciler
+	edits  *edits.Saver
 	events *events.Recorder
 
 	// installation is the UID of the ConfigMap whose existence allows writes.
 	installation types.UID
+	tokens       register.Tokens
 	isLeader     atomic.Bool
 	// The triggers do nothing in a replica that does not lead.
-	triggerRegistration, triggerSweep, triggerPauses func()
+	triggerRegistration, triggerSweep, triggerPauses, triggerTidy func()
+	triggerCatchUp                                                func()
 	// registering keeps a registration that was worked out earlier from being written later.
 	registering sync.Mutex
 }
@@ -97,6 +103,7 @@ func Connect(ctx, alive context.Context, options Options) (*Plane, error) {
 		func() error { return p.watchScripts(ctx, alive) },
 		// The pause controller asks the scripts.
 		func() error { return p.watchWorks(ctx, alive) },
+		func() error { return p.watchEdits(ctx, alive) },
 	)
 }
 
@@ -111,6 +118,7 @@ func (p *Plane) Register(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	p.triggerCatchUp() // This replica may follow one that was killed.
 	followScripts := p.Tasks.Start(ctx, tasks.Task{Name: "follow the scripts", Do: p.asLeader(p.followScripts)})
 	p.Scripts.OnChange(func() {
 		p.triggerRegistration() // At once, even if Karmada is still being asked about an earlier change.
@@ -127,6 +135,8 @@ func (p *Plane) Register(ctx context.Context) error {
 				p.triggerSweep()
 				p.triggerPauses()
 				p.pauses.Resync()
+				p.triggerTidy()
+				p.triggerCatchUp()
 			})
 		},
 	)
@@ -171,7 +181,7 @@ func (p *Plane) Deletion(ctx context.Context, d pause.Deletion) (*karmada.Mark, 
 
 // Raise records an Event on a manifest's template, if the request with that manifest came from Karmada.
 func (p *Plane) Raise(manifest interpreter.Object, event events.Event) {
-	if p.index.IsStoredWork(manifest) {
+	if p.index.WorkOf(manifest) != nil {
 		event.About = karmada.TemplateOf(manifest)
 		p.events.Raise(event)
 	}

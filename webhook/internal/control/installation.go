@@ -14,6 +14,7 @@ import (
 	"holdfast.dev/holdfast/internal/crds"
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/lua"
+	"holdfast.dev/holdfast/webhook/internal/register"
 	"holdfast.dev/holdfast/webhook/internal/scripts"
 	"holdfast.dev/holdfast/webhook/internal/tasks"
 )
@@ -74,7 +75,7 @@ func (p *Plane) install(ctx context.Context) error {
 				return err
 			}
 		}
-		p.installation = record.UID
+		p.installation, p.tokens = record.UID, register.Tokens(record.UID)
 		delivered := strings.Fields(record.Data[keyDefaults])
 		if p.DefaultScriptsDir != "" {
 			if delivered, err = scripts.DeliverDefaults(ctx, p.client, p.Namespace, sources, delivered, p.Log); err != nil {

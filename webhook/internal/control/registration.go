@@ -37,7 +37,7 @@ func (p *Plane) applyRegistration(ctx context.Context, sweep bool) error {
 func (p *Plane) registration() register.Registration {
 	retain, paused := p.Scripts.Kinds()
 	return register.Registration{
-		URL: p.URL, Bundle: p.Certs.Bundle(), Namespace: p.Namespace,
+		URL: p.URL, Tokens: p.tokens, Bundle: p.Certs.Bundle(), Namespace: p.Namespace,
 		RetainKinds: slices.Concat(retain, p.RetainKinds), PausedKinds: slices.Concat(paused, p.PausedKinds), Pauses: p.pauses.Active(),
 	}
 }

@@ -18,8 +18,10 @@ type Metrics struct {
 	// Requests is by operation, and Hooks by operation and hook.
 	Requests, Hooks Calls
 	// RefusedBodies is by cause.
-	RefusedBodies           *prometheus.CounterVec
-	Conflicts, DroppedEdits prometheus.Counter
+	RefusedBodies                           *prometheus.CounterVec
+	Conflicts, DroppedEdits, EditSaveErrors prometheus.Counter
+	// EndedEdits is by cause.
+	EndedEdits *prometheus.CounterVec
 }
 
 // Calls counts and times one sort of call.
@@ -45,7 +47,9 @@ func New() *Metrics {
 	m.Hooks = m.calls("hook_call", "Hook calls", "operation", "hook")
 	m.RefusedBodies = m.Counter("refused_bodies_total", "Requests whose body was not read whole.", "cause")
 	m.Conflicts = m.Counter("conflicts_total", "Keys that both sides changed.").WithLabelValues()
-	m.DroppedEdits = m.Counter("dropped_edits_total", "Member edits that were overwritten because they were not the member's to make.").WithLabelValues()
+	m.DroppedEdits = m.Counter("dropped_edits_total", "Edited keys that left their copy against the member's will, other than in a conflict.").WithLabelValues()
+	m.EndedEdits = m.Counter("ended_edits_total", "Saved edits that have ended.", "cause")
+	m.EditSaveErrors = m.Counter("edit_save_errors_total", "Failed attempts to save an edit.").WithLabelValues()
 	return m
 }
 

@@ -30,6 +30,7 @@ type Registration struct {
 	PausedKinds []schema.GroupVersionKind
 	// Pauses are those that are active.
 	Pauses []*karmada.Pause
+	Tokens Tokens
 }
 
 func (r Registration) client(route string) admissionv1.WebhookClientConfig {
@@ -50,7 +51,7 @@ func (r Registration) interpreterWebhooks() []karmada.InterpreterWebhook {
 		})
 	}
 	return []karmada.InterpreterWebhook{{
-		Name: "interpret.holdfast.dev", ClientConfig: r.client("/interpret"), Rules: rules,
+		Name: "interpret.holdfast.dev", ClientConfig: r.client(r.Tokens.path(InterpretRoute)), Rules: rules,
 		TimeoutSeconds: timeoutSeconds, InterpreterContextVersions: []string{"v1alpha1"},
 	}}
 }
@@ -82,6 +83,10 @@ func (r Registration) mutatingWebhooks() []admissionv1.MutatingWebhook {
 		webhook("deletions.holdfast.dev", "/admit", admissionv1.Ignore, fmt.Sprintf("%s && !(%s)", hasBinding("oldObject"), guarded), admissionv1.Delete),
 		webhook("pauses.holdfast.dev", PausesRoute, admissionv1.Fail, r.covered(), admissionv1.Create, admissionv1.Update, admissionv1.Delete),
 		webhook("overrides.holdfast.dev", PausesRoute, admissionv1.Ignore, r.unsure(), admissionv1.Create, admissionv1.Update),
+		// It comes last, since the others take a saved edit out of the manifest.
+		webhook("restores.holdfast.dev", r.Tokens.path(RestoreRoute), admissionv1.Fail,
+			fmt.Sprintf("oldObject == null ? %s && (%s) : %s", hasBinding("object"), guarded, has("oldObject", "annotations", karmada.AnnotationRestored)),
+			admissionv1.Create, admissionv1.Update),
 	}
 }
 

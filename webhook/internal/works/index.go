@@ -23,6 +23,8 @@ type Work struct {
 	Held, Removal *karmada.Mark
 	// Needed is set while a held Work beside this one depends on it.
 	Needed bool
+	// Restored is set while the manifest carries a saved edit.
+	Restored bool
 
 	permanentID string
 }
@@ -38,6 +40,7 @@ func New(meta *metav1.ObjectMeta) *Work {
 		Held:        karmada.ParseMark(meta.Annotations[karmada.AnnotationHeld]),
 		Removal:     karmada.ParseMark(meta.Annotations[karmada.AnnotationRemovalHeld]),
 		Needed:      meta.Annotations[karmada.AnnotationNeeded] != "",
+		Restored:    meta.Annotations[karmada.AnnotationRestored] != "",
 		permanentID: meta.Labels[karmadakeys.WorkID],
 	}
 }
@@ -181,13 +184,15 @@ func live(objects []any) []*Work {
 	return found
 }
 
-// IsStoredWork reports whether manifest carries the random ID of a stored Work. Anyone can send a
+// WorkOf returns the Work whose random ID a manifest or copy carries, or nil. Anyone can send a
 // request, but only those who can read the Work or the copy know that ID.
-func (x *Index) IsStoredWork(manifest interpreter.Object) bool {
+func (x *Index) WorkOf(manifest interpreter.Object) *Work {
 	namespace, _ := manifest.Annotation(karmadakeys.WorkNamespace)
 	name, _ := manifest.Annotation(karmadakeys.WorkName)
 	id, _ := manifest.Label(karmadakeys.WorkID)
 	w := x.Get(namespace, name)
-	return w != nil && id != "" && w.permanentID == id && w.Binding.Namespace == manifest.Namespace() &&
-		w.Binding.Name == karmada.BindingName(manifest.GroupVersionKind().Kind, manifest.Name())
+	if w == nil || id == "" || w.permanentID != id || w.Binding != karmada.TemplateOf(manifest).Binding() {
+		return nil
+	}
+	return w
 }

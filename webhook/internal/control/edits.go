@@ -1,0 +1,54 @@
+package control
+
+import (
+	"context"
+	"crypto/subtle"
+	"time"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/webhook/internal/edits"
+	"holdfast.dev/holdfast/webhook/internal/tasks"
+)
+
+func (p *Plane) watchEdits(ctx, alive context.Context) (err error) {
+	p.edits, err = edits.NewSaver(edits.Options{
+		Client: p.client, Index: p.index, Events: p.events, Metrics: p.Metrics, Log: p.Log, IsLeader: p.isLeader.Load, Retention: p.EditRetention,
+	})
+	if err != nil {
+		return err
+	}
+	p.Tasks.Go(func() { p.edits.Run(alive) })
+	p.triggerTidy = p.Tasks.Start(ctx, tasks.Task{Name: "tidy the saved edits", Interval: min(p.EditRetention, time.Minute), Do: p.asLeader(func(context.Context) error {
+		p.edits.Tidy()
+		return nil
+	})})
+	p.triggerCatchUp = p.Tasks.Start(ctx, tasks.Task{Name: "look for unsaved edits", Do: p.catchUp})
+	return awaitSync(ctx, "MemberEdits", p.edits.Synced)
+}
+
+// catchUp has Karmada show the copies again whose edits may not have been saved: those from before
+// edits were saved, and those that a replica saw just before it was killed.
+func (p *Plane) catchUp(ctx context.Context) error {
+	tasks.Sleep(ctx, 500*time.Millisecond) // Karmada loads the registration.
+	var failure error
+	err := karmada.List(ctx, p.client, karmada.Query{Resource: karmada.Works, PageSize: workPage}, func(work *karmada.Work) error {
+		if p.edits.MayBeUnsaved(work) {
+			if err := p.client.Reapply(ctx, work); !isFinal(err) {
+				failure = err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return failure
+}
+
+// Edits returns the Saver to a caller whose URL has one of the tokens that only Karmada is told, or else nil.
+func (p *Plane) Edits(route, token string) *edits.Saver {
+	if subtle.ConstantTimeCompare([]byte(token), []byte(p.tokens.For(route))) != 1 {
+		return nil
+	}
+	return p.edits
+}

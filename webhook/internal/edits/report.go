@@ -1,0 +1,59 @@
+package edits
+
+import (
+	"fmt"
+	"strings"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/webhook/internal/events"
+)
+
+// report counts and announces what a write of the record has ended or brought back. Retain itself
+// announces the keys of the data that it drops or finds in conflict.
+func (s *Saver) report(r *record) {
+	raise := func(warning bool, reason string, revision karmada.Revision, format string, args ...any) {
+		message := fmt.Sprintf("The edit of %.300q in cluster %s ", revision.Summary(), r.Spec.Cluster) + fmt.Sprintf(format, args...)
+		s.Log.Info(message, "object", r.Spec.Template.String())
+		s.Events.Raise(events.Event{About: r.Spec.Template, Warning: warning, Reason: reason, Message: message, Occasion: r.ResourceVersion})
+	}
+	for _, revision := range r.ended {
+		cause := revision.End.Cause
+		s.Metrics.EndedEdits.WithLabelValues(string(cause)).Inc()
+		isWaiting := cause == karmada.CauseClusterLeft && (r.Spec.State == karmada.Waiting || r.Spec.Current != nil)
+		switch why := whyEnded[cause]; {
+		case isWaiting:
+			raise(false, "EditWaiting", revision, "is saved, and comes back if the cluster returns to the placement")
+		case why != "" && (cause != karmada.CauseOptOut || !isData(revision.Keys[0].Path)):
+			s.Metrics.DroppedEdits.Add(float64(len(revision.Keys) + revision.Omitted))
+			raise(true, "EditEnded", revision, "has ended: %s. %s", why, r.advice(revision))
+		}
+	}
+	if r.returned && r.Spec.Current != nil {
+		raise(false, "EditRestored", *r.Spec.Current, "is back in the copy")
+	} else if r.returned && len(r.Spec.Ended) > 0 {
+		raise(true, "EditEnded", r.Spec.Ended[0], "is not in the new copy. %s", r.advice(r.Spec.Ended[0]))
+	}
+}
+
+var whyEnded = map[karmada.EndCause]string{
+	karmada.CauseCopyDeleted:     "the copy was deleted in the member",
+	karmada.CauseClusterLeft:     "the cluster left the placement",
+	karmada.CauseTemplateDeleted: "the template was deleted",
+	karmada.CauseNotKept:         "no script or hook keeps it any more",
+	karmada.CauseOptOut:          "the template no longer gives it to the member",
+}
+
+func (r *record) advice(revision karmada.Revision) string {
+	switch revision.NoValues {
+	case karmada.NoValuesSecret:
+		return "A Secret's values are never saved"
+	case karmada.NoValuesTooLarge:
+		return "It was too large to save"
+	}
+	t := r.Spec.Template
+	command := fmt.Sprintf("holdfast restore %s/%s --cluster %s --revision %d", strings.ToLower(t.Kind), t.Name, r.Spec.Cluster, revision.Number)
+	if t.Namespace != "" {
+		command += " -n " + t.Namespace
+	}
+	return "To bring it back: " + command
+}

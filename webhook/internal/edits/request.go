@@ -1,0 +1,60 @@
+package edits
+
+import (
+	"context"
+	"time"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
+)
+
+// Requested returns a copy as if the member had done what its record's request asks for. Served is the
+// time of that request, once the copy needs no more change. A request that cannot be read is left for
+// the next Retain.
+func (s *Saver) Requested(ctx context.Context, manifest, member interpreter.Object) (changed interpreter.Object, served time.Time) {
+	work := s.Index.WorkOf(manifest)
+	if work == nil || work.Restored {
+		return member, time.Time{}
+	}
+	ref := recordOf(work)
+	if stub := s.stubs.get(ref); stub == nil || !stub.hasRequest {
+		return member, time.Time{}
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	r, _ := karmada.Find[karmada.MemberEdit](ctx, s.Client, ref)
+	if r == nil || r.Spec.Request == nil || time.Since(r.Spec.Request.Time) > karmada.RequestLifetime {
+		return member, time.Time{}
+	}
+	changed, served = member, r.Spec.Request.Time
+	for _, key := range r.Spec.Request.Keys {
+		now := member.Get(key.Path...)
+		if key.Reset {
+			key.From, key.To = now, manifest.Get(key.Path...)
+		}
+		switch {
+		case len(key.Path) == 0 || now.Equal(key.To):
+		case !now.Equal(key.From):
+			return member, r.Spec.Request.Time // It has been edited again. Half a request is worse than none.
+		default:
+			if next, err := changed.Set(key.To, key.Path...); err == nil {
+				changed, served = next, time.Time{}
+			}
+		}
+	}
+	return changed, served
+}
+
+// askRetain has Karmada call Retain for a record's copy.
+func (s *Saver) askRetain(ctx context.Context, r *record) error {
+	for _, w := range s.Index.Of(r.Spec.Template.Binding()) {
+		if w.Cluster() == r.Spec.Cluster && s.IsLeader() {
+			work, err := karmada.Find[karmada.Work](ctx, s.Client, w.Ref())
+			if work == nil {
+				return err
+			}
+			return s.Client.Reapply(ctx, work)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,149 @@
+package edits
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
+)
+
+// writeGap is the least time between two writes of a record, by all replicas together.
+const writeGap = time.Second
+
+// save brings a record up to date, and returns when to come back, or 0.
+func (s *Saver) save(ctx context.Context, ref karmada.Ref) (again time.Duration, err error) {
+	stub := s.stubs.get(ref)
+	if stub != nil && time.Since(stub.arrived) < writeGap {
+		return max(writeGap-time.Since(stub.arrived), time.Millisecond), nil
+	}
+	stored, err := karmada.Find[karmada.MemberEdit](ctx, s.Client, ref)
+	if err != nil {
+		return 0, err
+	}
+	if stored != nil && (stub == nil || stub.ResourceVersion != stored.ResourceVersion) && time.Since(stored.SavedAt()).Abs() < 2*writeGap {
+		return writeGap / 10, nil // The watch has yet to tell of the last write.
+	}
+	sightings := s.take(ref)
+	defer func() { s.settle(ref, sightings, err == nil) }()
+	if stored == nil && len(sightings) == 0 {
+		return 0, nil
+	}
+
+	r := &record{MemberEdit: stored, now: time.Now().UTC().Truncate(time.Second)}
+	if stored == nil {
+		r.MemberEdit = karmada.NewMemberEdit(karmada.TemplateOf(sightings[0].member), sightings[0].work.Cluster())
+		r.Namespace, r.Name = ref.Namespace, ref.Name
+	}
+	before := r.content()
+	if err := s.update(ctx, r, sightings); err != nil {
+		return 0, err
+	}
+	switch isEmpty := len(r.Revisions()) == 0 && r.Spec.Request == nil; {
+	case isEmpty && stored != nil:
+		err = s.Client.DeleteVersion(ctx, ref, stored.ResourceVersion)
+	case !isEmpty && r.content() != before:
+		r.shrink()
+		if err = s.Client.SaveEdit(ctx, r.MemberEdit); err == nil {
+			s.report(r)
+		} else if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) || stored == nil && s.Index.Get(sightings[0].work.Namespace, sightings[0].work.Name) == nil && apierrors.IsNotFound(err) {
+			return 0, nil // The template's namespace is being deleted, and the records go with it.
+		}
+	}
+	if err != nil || r.Spec.Request == nil {
+		return 0, err
+	}
+	return writeGap, s.askRetain(ctx, r)
+}
+
+// take returns a record's sightings. Its entry stays until settle.
+func (s *Saver) take(ref karmada.Ref) []sighting {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	sightings := s.unsaved[ref]
+	if sightings != nil {
+		s.unsaved[ref] = nil
+	}
+	return sightings
+}
+
+// settle puts back what has been taken and not saved.
+func (s *Saver) settle(ref karmada.Ref, taken []sighting, isSaved bool) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if !isSaved {
+		all := slices.Concat(taken, s.unsaved[ref])
+		s.unsaved[ref] = nil
+		for _, seen := range all {
+			s.unsaved[ref] = thinned(append(s.unsaved[ref], seen))
+		}
+	}
+	if len(s.unsaved[ref]) == 0 {
+		delete(s.unsaved, ref)
+	}
+}
+
+func (s *Saver) update(ctx context.Context, r *record, sightings []sighting) error {
+	var manifest interpreter.Object
+	for _, seen := range sightings {
+		if seen.decision != nil {
+			manifest = seen.decision.Manifest
+		} else if !manifest.Get().Exists() {
+			var err error
+			if manifest, err = s.manifestOf(ctx, seen); err != nil {
+				return err
+			}
+		}
+		r.see(ctx, seen, manifest)
+		metav1.SetMetaDataAnnotation(&r.ObjectMeta, karmada.AnnotationEditWork, seen.work.Namespace+"/"+seen.work.Name)
+	}
+	if r.Spec.Current != nil {
+		if cause, err := s.whyWorkIsGone(ctx, r); err != nil {
+			return err
+		} else if cause != "" {
+			r.leave(cause)
+		}
+	}
+	if r.Spec.Request != nil && r.now.Sub(r.Spec.Request.Time) > karmada.RequestLifetime {
+		r.Spec.Request = nil
+	}
+	r.forget(r.now.Add(-s.Retention))
+	return nil
+}
+
+// manifestOf returns the manifest of a sighting's Work. If that is gone, the copy stands in for it.
+func (s *Saver) manifestOf(ctx context.Context, seen sighting) (interpreter.Object, error) {
+	work, err := karmada.Find[karmada.Work](ctx, s.Client, seen.work.Ref())
+	if work == nil {
+		return interpreter.Unstamp(seen.member), err
+	}
+	return work.Manifest()
+}
+
+// whyWorkIsGone returns no cause while the Work of the current edit stands.
+func (s *Saver) whyWorkIsGone(ctx context.Context, r *record) (karmada.EndCause, error) {
+	namespace, name, _ := strings.Cut(r.Annotations[karmada.AnnotationEditWork], "/")
+	stands := func(work *metav1.ObjectMeta) bool {
+		return work.UID == r.Spec.Copy.WorkUID && work.DeletionTimestamp == nil
+	}
+	if w := s.Index.Get(namespace, name); name == "" || w != nil && stands(&w.ObjectMeta) {
+		return "", nil
+	}
+	// Another replica may have saved a copy of a Work that this one has not seen.
+	work, err := karmada.Find[metav1.PartialObjectMetadata](ctx, s.Client, karmada.Ref{Resource: karmada.Works, Namespace: namespace, Name: name})
+	if err != nil || work != nil && stands(&work.ObjectMeta) {
+		return "", err
+	}
+	switch template, err := s.Client.LiveTemplate(ctx, r.Spec.Template); {
+	case template != nil || apierrors.IsForbidden(err):
+		return karmada.CauseClusterLeft, nil
+	default:
+		return karmada.CauseTemplateDeleted, err
+	}
+}

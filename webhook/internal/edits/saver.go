@@ -1,0 +1,211 @@
+// Package edits saves the edits of each copy on Karmada, and brings them back when its cluster returns.
+//
+// Requests only leave a sighting of the copy. Workers turn those into the copy's MemberEdit, so no
+// answer waits for a write. Any replica saves what it has seen; the leader does the rest.
+package edits
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/util/workqueue"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/webhook/internal/events"
+	"holdfast.dev/holdfast/webhook/internal/metrics"
+	"holdfast.dev/holdfast/webhook/internal/works"
+)
+
+// Options are what a Saver works with.
+type Options struct {
+	Client    *karmada.Client
+	Index     *works.Index
+	Events    *events.Recorder
+	Metrics   *metrics.Metrics
+	Log       *slog.Logger
+	IsLeader  func() bool
+	Retention time.Duration
+}
+
+// A Saver keeps the MemberEdits. Its callers must know that a request has come from Karmada.
+type Saver struct {
+	Options
+	stubs *stubs
+	// queue has records, and Works that carry a saved edit.
+	queue workqueue.TypedRateLimitingInterface[karmada.Ref]
+
+	mutex sync.Mutex
+	// unsaved has an entry from a record's first sighting until all have been saved.
+	unsaved map[karmada.Ref][]sighting
+}
+
+// NewSaver returns a Saver that saves once Run is called.
+func NewSaver(o Options) (*Saver, error) {
+	s := &Saver{
+		Options: o, unsaved: map[karmada.Ref][]sighting{},
+		queue: workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[karmada.Ref](100*time.Millisecond, 10*time.Second)),
+	}
+	var err error
+	if s.stubs, err = newStubs(o.Client, s.stubChanged); err != nil {
+		return nil, err
+	}
+	o.Metrics.Gauge("unsaved_edits", "Copies whose edits this replica has seen and not yet saved.", func() float64 { return float64(s.backlog()) })
+	return s, o.Index.OnChange(s.workChanged)
+}
+
+// Synced reports whether the Works and the records have been listed.
+func (s *Saver) Synced() bool { return s.Index.Synced() && s.stubs.informer.HasSynced() }
+
+// Saw takes note of a copy, and of what Retain has decided about it, if anything. It never blocks.
+func (s *Saver) Saw(member interpreter.Object, isEdited bool, decision *Decision) {
+	identity := member
+	if decision != nil {
+		identity = decision.Manifest
+	}
+	work := s.Index.WorkOf(identity)
+	if work == nil || !isEdited && decision.losses() == nil && !s.isOpen(recordOf(work)) {
+		return
+	}
+	seen := sighting{work: work, member: member.Clone()}
+	if decision != nil && !work.Restored { // Such a manifest is not the template.
+		seen.decision = &Decision{decision.Manifest.Clone(), interpreter.Retained{Object: decision.Retained.Object.Clone(), Changes: decision.Retained.Changes}, decision.Served}
+	}
+	s.mutex.Lock()
+	ref := recordOf(work)
+	s.unsaved[ref] = thinned(append(s.unsaved[ref], seen))
+	s.mutex.Unlock()
+	s.queue.Add(ref)
+}
+
+// thinned bounds the sightings of a copy. The first, the last few and those that end an edit tell most.
+func thinned(sightings []sighting) []sighting {
+	const most, last = 8, 3
+	if len(sightings) <= most {
+		return sightings
+	}
+	dull := 1 + max(slices.IndexFunc(sightings[1:len(sightings)-last], func(s sighting) bool { return s.decision.losses() == nil }), 0)
+	return slices.Delete(sightings, dull, dull+1)
+}
+
+func recordOf(w *works.Work) karmada.Ref { return karmada.MemberEditRef(w.Binding, w.Cluster()) }
+
+// isOpen reports whether an unedited copy may be news for its record.
+func (s *Saver) isOpen(ref karmada.Ref) bool {
+	s.mutex.Lock()
+	_, isUnsaved := s.unsaved[ref]
+	s.mutex.Unlock()
+	stub := s.stubs.get(ref)
+	return isUnsaved || stub != nil && (stub.state != karmada.Ended || stub.hasRequest)
+}
+
+func (s *Saver) backlog() int {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return len(s.unsaved)
+}
+
+func (s *Saver) workChanged(before, now *works.Work) {
+	w := cmp.Or(now, before)
+	if w.Binding.Name == "" {
+		return
+	}
+	// Every replica does this, so that it need not wait for a dead leader's Lease.
+	if now == nil || now.DeletionTimestamp != nil {
+		if stub := s.stubs.get(recordOf(w)); stub != nil && stub.state == karmada.InCopy {
+			s.queue.Add(recordOf(w))
+		}
+	} else if now.Restored {
+		s.queue.Add(now.Ref())
+	}
+}
+
+func (s *Saver) stubChanged(stub *stub) {
+	if stub.hasRequest && s.IsLeader() {
+		s.queue.Add(stub.ref())
+	}
+	if w := s.Index.Get(stub.workNamespace, stub.workName); w != nil && w.Restored {
+		s.queue.Add(w.Ref())
+	}
+}
+
+// Tidy has the records looked at whose Work has gone unnoticed, that have a request, or that are too old.
+func (s *Saver) Tidy() {
+	for _, stub := range s.stubs.all() {
+		w := s.Index.Get(stub.workNamespace, stub.workName)
+		isOrphan := stub.state == karmada.InCopy && (w == nil || w.DeletionTimestamp != nil)
+		if isOrphan || stub.hasRequest || !stub.oldest.IsZero() && time.Since(stub.oldest) > s.Retention || stub.state == karmada.Ended && stub.oldest.IsZero() {
+			s.queue.Add(stub.ref())
+		}
+	}
+}
+
+// MayBeUnsaved reports whether a copy may have had an edit that a replica did not live to save.
+// A save is put off only within a second of the last one.
+func (s *Saver) MayBeUnsaved(work *karmada.Work) bool {
+	const recently = 10 * time.Minute
+	isEdited := len(work.Status.ManifestStatuses) > 0 && work.Status.ManifestStatuses[0].Status.Count() > 0
+	stub := s.stubs.get(karmada.MemberEditRef(karmada.BindingOf(work.Annotations), karmada.ClusterOf(work.Namespace)))
+	if stub == nil {
+		manifest, err := work.Manifest()
+		_, hasBase := manifest.Annotation(interpreter.AnnotationBase)
+		return isEdited || err == nil && !hasBase && interpreter.OptsIn(manifest) // No status tells of those.
+	}
+	return isEdited != (stub.state == karmada.InCopy) || time.Since(stub.saved) < recently
+}
+
+// Run saves until ctx ends, and then for up to two seconds what is left.
+func (s *Saver) Run(ctx context.Context) {
+	working, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var running sync.WaitGroup
+	running.Go(func() { s.stubs.informer.RunWithContext(working) })
+	for range 8 {
+		running.Go(func() {
+			for s.next(working) {
+			}
+		})
+	}
+	<-ctx.Done()
+	for deadline := time.Now().Add(2 * time.Second); s.backlog() > 0 && time.Now().Before(deadline); {
+		time.Sleep(20 * time.Millisecond)
+	}
+	stop()
+	s.queue.ShutDown()
+	running.Wait()
+}
+
+func (s *Saver) next(ctx context.Context) bool {
+	ref, closed := s.queue.Get()
+	if closed {
+		return false
+	}
+	defer s.queue.Done(ref)
+	attempt, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	var again time.Duration
+	var err error
+	if ref.Resource == karmada.Works {
+		err = s.finishRestore(attempt, ref)
+	} else {
+		again, err = s.save(attempt, ref)
+	}
+	switch {
+	case err == nil:
+		if s.queue.Forget(ref); again > 0 {
+			s.queue.AddAfter(ref, again)
+		}
+		return true
+	case ctx.Err() != nil:
+		return false
+	case !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err):
+		s.Metrics.EditSaveErrors.Inc()
+		s.Log.Warn("cannot save an edit yet", "error", err)
+	}
+	s.queue.AddRateLimited(ref)
+	return true
+}

@@ -1,0 +1,127 @@
+package edits
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
+	"holdfast.dev/holdfast/webhook/internal/works"
+)
+
+// A sighting is one request's view of a copy, in memory of its own.
+type sighting struct {
+	work   *works.Work
+	member interpreter.Object
+	// decision is nil unless Retain has decided what becomes of the copy.
+	decision *Decision
+}
+
+// A Decision is a Retain request with its answer.
+type Decision struct {
+	Manifest interpreter.Object
+	Retained interpreter.Retained
+	// Served is the time of the record's request, if the copy has all that it asks for.
+	Served time.Time
+}
+
+func (s sighting) seen() karmada.SeenCopy {
+	return karmada.SeenCopy{
+		WorkUID: s.work.UID, UID: types.UID(s.member.Get("metadata", "uid").Text()), ResourceVersion: s.member.Get("metadata", "resourceVersion").Text(),
+	}
+}
+
+// isBehind reports whether a sighting says nothing that is newer than last. At the same version Retain
+// is newer, since it tells what the copy becomes.
+func (s sighting) isBehind(last karmada.SeenCopy) bool {
+	mine, myErr := strconv.ParseUint(s.seen().ResourceVersion, 10, 64)
+	theirs, theirErr := strconv.ParseUint(last.ResourceVersion, 10, 64)
+	return myErr == nil && theirErr == nil && (mine < theirs || mine == theirs && s.decision == nil && s.work.UID == last.WorkUID)
+}
+
+// edits returns those that the copy has once the answer is applied. Without a decision only the edits
+// of the data are known, and only if the copy has a base.
+func (s sighting) edits(ctx context.Context) (edits []interpreter.Edit, known func(path []string) bool) {
+	if s.decision == nil {
+		edits, tracked := interpreter.EditsSinceBase(s.member)
+		return edits, func(path []string) bool { return tracked && isData(path) }
+	}
+	manifest, result := s.decision.Manifest, s.decision.Retained.Object
+	if _, tracked := result.Annotation(interpreter.AnnotationBase); !tracked && !interpreter.OptsIn(manifest) {
+		// What Karmada itself would keep, such as a Service's address, is no edit.
+		if plain, err := (interpreter.Builtin{}).Retain(ctx, interpreter.RetainRequest{Desired: manifest, Observed: s.member}); err == nil {
+			manifest = plain.Object
+		}
+	}
+	return interpreter.MemberEdits(manifest, result), func([]string) bool { return true }
+}
+
+// losses returns the keys of the data whose edit the answer overwrites, by cause.
+func (d *Decision) losses() map[string]karmada.EndCause {
+	if d == nil {
+		return nil
+	}
+	var causes map[string]karmada.EndCause
+	for _, change := range d.Retained.Changes {
+		cause := karmada.CauseOptOut
+		if change.Action == interpreter.Conflicted && d.templateWins() {
+			cause = karmada.CauseConflictLost
+		} else if change.Action != interpreter.Dropped {
+			continue
+		}
+		if causes == nil {
+			causes = map[string]karmada.EndCause{}
+		}
+		causes[change.Key] = cause
+	}
+	return causes
+}
+
+func (d *Decision) templateWins() bool {
+	winner, _ := d.Manifest.TemplateAnnotation(interpreter.AnnotationOnConflict)
+	return strings.EqualFold(strings.TrimSpace(winner), "template")
+}
+
+func isData(path []string) bool {
+	return len(path) == 2 && (path[0] == "data" || path[0] == "binaryData")
+}
+
+// savedKey returns an edit as it is saved. Earlier is what has been saved of it before.
+func (s sighting) savedKey(edit interpreter.Edit, earlier []karmada.SavedKey, now time.Time) karmada.SavedKey {
+	key := karmada.SavedKey{Path: edit.Path, Change: karmada.KeyChanged, Template: edit.Template, Member: edit.Member, Time: now}
+	if !edit.Template.Exists() {
+		key.Change = karmada.KeyAdded
+	} else if !edit.Member.Exists() {
+		key.Change = karmada.KeyDeleted
+	}
+	before := find(earlier, edit.Path)
+	if edit.Template.Kind() == tree.Null {
+		if key.Template = (tree.Value{}); before != nil {
+			key.Template = before.Template
+		}
+	}
+	// A manager's time moves with each of its writes, and Karmada takes a value over when it merges.
+	manager, at := interpreter.Author(s.member, edit.Path)
+	switch {
+	case before != nil && (manager == "" || before.Change == key.Change && before.Member.Equal(key.Member)):
+		key.Manager, key.Time = before.Manager, before.Time
+	case manager != "" && !at.IsZero():
+		key.Manager, key.Time = manager, at.UTC()
+	default:
+		key.Manager = manager
+	}
+	return key
+}
+
+func find(keys []karmada.SavedKey, path []string) *karmada.SavedKey {
+	if i := slices.IndexFunc(keys, func(k karmada.SavedKey) bool { return slices.Equal(k.Path, path) }); i >= 0 {
+		return &keys[i]
+	}
+	return nil
+}

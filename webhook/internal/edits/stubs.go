@@ -1,0 +1,73 @@
+package edits
+
+import (
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/cache"
+
+	"holdfast.dev/holdfast/internal/karmada"
+)
+
+// A stub is all that is kept in memory of a record.
+type stub struct {
+	metav1.ObjectMeta
+	state                   karmada.EditState
+	workNamespace, workName string
+	hasRequest              bool
+	// arrived is when this replica learned of this version, by its own clock.
+	arrived, saved, oldest time.Time
+}
+
+func (s *stub) ref() karmada.Ref {
+	return karmada.Ref{Resource: karmada.MemberEdits, Namespace: s.Namespace, Name: s.Name}
+}
+
+type stubs struct{ informer cache.SharedIndexInformer }
+
+func newStubs(client *karmada.Client, changed func(*stub)) (*stubs, error) {
+	informer, err := client.MetadataInformer(karmada.Query{Resource: karmada.MemberEdits})
+	if err != nil {
+		return nil, err
+	}
+	if err := informer.SetTransform(asStub); err != nil {
+		return nil, err
+	}
+	return &stubs{informer}, karmada.Observe(informer, func(_, now *stub) {
+		if now != nil {
+			changed(now)
+		}
+	})
+}
+
+func asStub(object any) (any, error) {
+	stored, ok := object.(*metav1.PartialObjectMetadata)
+	if !ok {
+		return object, nil
+	}
+	s := &stub{
+		ObjectMeta: metav1.ObjectMeta{Namespace: stored.Namespace, Name: stored.Name, ResourceVersion: stored.ResourceVersion},
+		state:      karmada.EditState(stored.Labels[karmada.LabelEditState]),
+		hasRequest: stored.Annotations[karmada.AnnotationEditRequest] != "", arrived: time.Now(),
+	}
+	s.workNamespace, s.workName, _ = strings.Cut(stored.Annotations[karmada.AnnotationEditWork], "/")
+	s.saved, _ = time.Parse(time.RFC3339, stored.Annotations[karmada.AnnotationEditSaved])
+	s.oldest, _ = time.Parse(time.RFC3339, stored.Annotations[karmada.AnnotationEditOldest])
+	return s, nil
+}
+
+func (x *stubs) get(ref karmada.Ref) *stub {
+	object, _, _ := x.informer.GetStore().GetByKey(ref.Namespace + "/" + ref.Name)
+	s, _ := object.(*stub)
+	return s
+}
+
+func (x *stubs) all() (all []*stub) {
+	for _, object := range x.informer.GetStore().List() {
+		if s, ok := object.(*stub); ok {
+			all = append(all, s)
+		}
+	}
+	return all
+}
