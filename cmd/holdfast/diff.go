@@ -21,9 +21,10 @@ func newDiff() *cobra.Command {
 		Use:   "diff OBJECT",
 		Short: "Show how each cluster's copy differs from its template",
 		Long: `Show how each cluster's copy differs from its template after overrides, and for a paused object what the
-resume will deliver. Copies are read through Karmada's cluster proxy, with your rights.
+resume will deliver. Copies are read through Karmada's cluster proxy, with your rights. Where that
+fails, the edits that are saved on Karmada stand in, with their age.
 
-The exit code is 1 if anything differs, or a cluster cannot be read.`,
+The exit code is 1 if anything differs, or is unknown.`,
 		Example: `  holdfast diff configmap/app -n shop
   holdfast diff deploy web --cluster member1`,
 	}
@@ -42,9 +43,10 @@ func diff(j job) error {
 		if c.IsNew() {
 			continue
 		}
-		if j.unreadable(c) {
+		if !j.explain(c) {
 			findings = errFindings
-		} else {
+		}
+		if !c.Missing() {
 			edited.add(c.Cluster(), "", interpreter.Diff(c.Manifest, c.Member))
 		}
 	}

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -16,7 +18,9 @@ func newExport() *cobra.Command {
 		Use:   "export [OBJECT]",
 		Short: "Write members' edits as OverridePolicies",
 		Long: `Write members' edits as OverridePolicies that reproduce them: to commit, or as a backup before a cluster
-leaves the placement or Holdfast is uninstalled. The exit code is 1 if a cluster cannot be read.`,
+leaves the placement or Holdfast is uninstalled. The exit code is 1 if some edits are unknown.
+
+A policy that is too large for Karmada to apply is left out, and the exit code is 2.`,
 		Example: `  # Keep one object's edits for good
   holdfast export configmap/app -n shop | kubectl apply -f -
 
@@ -42,11 +46,13 @@ func export(j job, showSecrets bool) error {
 	if err != nil {
 		return err
 	}
-	var findings error
+	var findings, refusals error
 	written := 0
 	for _, c := range copies {
-		if j.unreadable(c) {
+		if !j.explain(c) {
 			findings = errFindings
+		}
+		if c.Missing() {
 			continue
 		}
 		edits := interpreter.MemberEdits(c.Manifest, c.Member)
@@ -58,7 +64,10 @@ func export(j job, showSecrets bool) error {
 			continue
 		}
 		policy, err := c.Export(j.Context(), j.client, edits)
-		if err != nil {
+		if errors.Is(err, fleet.ErrPolicyTooLarge) {
+			refusals = errors.Join(refusals, err)
+			continue
+		} else if err != nil {
 			return err
 		}
 		if i := slices.IndexFunc(edits, func(e interpreter.Edit) bool { return !c.Manifest.Get(e.Path[:len(e.Path)-1]...).Exists() }); i >= 0 {
@@ -73,5 +82,5 @@ func export(j job, showSecrets bool) error {
 	if written == 0 {
 		note(j.Command, "No edits were exported.")
 	}
-	return findings
+	return cmp.Or(refusals, findings)
 }

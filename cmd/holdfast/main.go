@@ -58,6 +58,7 @@ func newRoot(program string) *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(serve.Command(), newTry(), newStatus(), newDiff(), newExport(), newReset(), newPause(), newResume(), newDoctor(), newUninstall(), newVersion())
+	root.AddCommand(serve.Command(), newTry(), newStatus(), newDiff(), newExport(), newReset(), newHistory(), newRestore(),
+		newPause(), newResume(), newDoctor(), newUninstall(), newVersion())
 	return root
 }

@@ -25,7 +25,8 @@ func newReset() *cobra.Command {
 		Use:   "reset OBJECT --cluster CLUSTER",
 		Short: "Give up a member's edits",
 		Long: `Give up a member's edits, so that its copy follows the template again. It shows what will be lost and asks
-first. If one of those keys is edited again meanwhile, nothing is reset.`,
+first. If one of those keys is edited again meanwhile, nothing is reset. Where the cluster proxy cannot
+reach the cluster, the server makes the change, and leaves out only the keys that were edited again.`,
 		Example: `  holdfast reset configmap/app -n shop --cluster member1
   holdfast reset cm app --cluster member1 --key level --yes`,
 	}
@@ -39,32 +40,39 @@ first. If one of those keys is edited again meanwhile, nothing is reset.`,
 }
 
 func (f *resetFlags) reset(j job) error {
-	o, copies, err := j.one()
+	o, c, err := j.writable()
 	if err != nil {
 		return err
 	}
-	if len(copies) != 1 || copies[0].IsNew() {
-		return fmt.Errorf("%s has not been delivered to %s", o.Template, j.selection.Cluster)
-	}
-	c := copies[0]
-	if c.Err != nil {
-		return fmt.Errorf("cluster %s: %w", c.Cluster(), c.Err)
-	}
-	edits, err := f.choose(interpreter.MemberEdits(c.Manifest, c.Member))
-	if err != nil {
-		return err
+	edits := interpreter.MemberEdits(c.Manifest, c.Member)
+	if c.Recalled != nil {
+		for _, key := range c.Recalled.Valueless {
+			edits = append(edits, interpreter.Edit{Path: key.Path})
+		}
 	}
 	where := shortName(o.Template) + " in " + c.Cluster()
-	if len(edits) == 0 {
+	if len(edits) == 0 && c.Recalled != nil && c.Recalled.Unknown != nil {
+		return fmt.Errorf("the edits of %s are unknown; nothing was reset", where)
+	}
+	if edits, err = f.choose(edits); err != nil {
+		return err
+	} else if len(edits) == 0 {
 		note(j.Command, "%s has no edits", where)
 		return nil
 	}
-	reversed := make([]interpreter.Edit, len(edits))
-	for i, edit := range edits {
-		reversed[i] = interpreter.Edit{Path: edit.Path, Template: edit.Member, Member: edit.Template}
+	lost := group{clusters: []string{c.Cluster()}}
+	var unseen []string
+	for _, edit := range edits {
+		if edit.Template.Exists() || edit.Member.Exists() {
+			lost.edits = append(lost.edits, interpreter.Edit{Path: edit.Path, Template: edit.Member, Member: edit.Template})
+		} else {
+			unseen = append(unseen, edit.Name())
+		}
 	}
-	lost := groups{{clusters: []string{c.Cluster()}, edits: reversed}}
-	lost.print(term.NewPainter(j.OutOrStdout()), o.Template, "is reset in", "member", "template")
+	if unseen != nil {
+		lost.summary = "whatever it has in " + strings.Join(unseen, ", ") + " is lost for good"
+	}
+	groups{lost}.print(term.NewPainter(j.OutOrStdout()), o.Template, "is reset in", "member", "template")
 	if f.dryRun {
 		note(j.Command, "Nothing was reset (dry run).")
 		return nil
@@ -74,6 +82,10 @@ func (f *resetFlags) reset(j job) error {
 	}
 	if err := c.Reset(j.Context(), j.client, edits); err != nil {
 		return fmt.Errorf("%s: %w", where, err)
+	}
+	if f.keys == nil && c.Recalled != nil && c.Recalled.MayHaveMore() {
+		note(j.Command, "The saved edits of %s are reset, but it may have others.", where)
+		return errFindings
 	}
 	fmt.Fprintln(j.OutOrStdout(), where, "reset")
 	return nil

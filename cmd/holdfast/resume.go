@@ -156,6 +156,9 @@ func (f *resumeFlags) report(j job, ended []fleet.Ending, remaining [][]fleet.St
 		default:
 			j.result("%s resumed", e.Scope)
 		}
+		if left[i].Unchecked != nil {
+			note(j.Command, "%s", fleet.Summary(left[i].Unchecked, 5))
+		}
 		if holders != nil {
 			note(j.Command, "%s is still held by %s", e.Scope, fleet.Summary(holders, 5))
 		} else if left[i].Late != nil {

@@ -21,6 +21,8 @@ type selectionFlags struct {
 	connection
 	allNamespaces   bool
 	labels, cluster string
+	// formerClusters lets --cluster name one that Karmada no longer has.
+	formerClusters bool
 }
 
 func addSelection(cmd *cobra.Command) *selectionFlags {
@@ -30,8 +32,12 @@ func addSelection(cmd *cobra.Command) *selectionFlags {
 }
 
 func (f *selectionFlags) addMany(cmd *cobra.Command) *selectionFlags {
-	cmd.Flags().BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "look in all namespaces, and at objects without one")
 	cmd.Flags().StringVarP(&f.labels, "selector", "l", "", "select templates by their labels")
+	return f.addAllNamespaces(cmd)
+}
+
+func (f *selectionFlags) addAllNamespaces(cmd *cobra.Command) *selectionFlags {
+	cmd.Flags().BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "look in all namespaces, and at objects without one")
 	return f
 }
 
@@ -60,7 +66,7 @@ func (f *selectionFlags) run(do func(job) error) func(*cobra.Command, []string) 
 		if err != nil {
 			return err
 		}
-		if f.cluster != "" { // Someone who may not list clusters goes without the check.
+		if f.cluster != "" && !f.formerClusters { // Someone who may not list clusters goes without the check.
 			if names, err := fleet.ClusterNames(cmd.Context(), client); err == nil && len(names) > 0 && !slices.Contains(names, f.cluster) {
 				return fmt.Errorf("--cluster: got %q, want one of %s", f.cluster, fleet.Summary(names, 10))
 			}
@@ -157,16 +163,42 @@ func (j job) one() (fleet.Object, []*fleet.Copy, error) {
 func (j job) copies(objects []fleet.Object, keep func(*fleet.Copy) bool) ([]*fleet.Copy, error) {
 	copies, err := j.selection.Copies(j.Context(), j.client, objects, keep)
 	fleet.Fetch(j.Context(), j.client, copies, j.progress.Show)
+	fleet.Recall(j.Context(), j.client, copies)
 	j.progress.Clear()
 	return copies, err
 }
 
-// unreadable reports whether a copy could not be read, and if so tells the user.
-func (j job) unreadable(c *fleet.Copy) bool {
+// writable returns the named object's copy in the cluster of --cluster.
+func (j job) writable() (fleet.Object, *fleet.Copy, error) {
+	if j.selection.Cluster == "" {
+		return fleet.Object{}, nil, errors.New("--cluster: got nothing, want the name of a cluster")
+	}
+	o, copies, err := j.one()
+	if err != nil {
+		return o, nil, err
+	}
+	if len(copies) != 1 || copies[0].IsNew() {
+		return o, nil, fmt.Errorf("%s has not been delivered to %s", o.Template, j.selection.Cluster)
+	}
+	if err := copies[0].CheckWritable(); err != nil {
+		return o, nil, err
+	}
+	j.explain(copies[0])
+	return o, copies[0], nil
+}
+
+// explain tells the user about a copy that could not be read, and reports whether all of it is known.
+func (j job) explain(c *fleet.Copy) (known bool) {
 	if c.Missing() {
 		note(j.Command, "cluster %s has no copy of %s", c.Cluster(), c.Manifest)
-	} else if c.Err != nil {
-		note(j.Command, "cluster %s cannot be read: %v", c.Cluster(), c.Err)
+		return false
+	} else if c.Recalled == nil {
+		return true
 	}
-	return c.Err != nil
+	note(j.Command, "cluster %s cannot be read: %v", c.Cluster(), c.Err)
+	note(j.Command, "%s is taken from Karmada: %s", c, c.Recalled.Age)
+	for _, what := range c.Recalled.Unknown {
+		note(j.Command, "%s: unknown: %s", c, what)
+	}
+	return c.Recalled.Unknown == nil
 }

@@ -195,6 +195,12 @@ func notesOn(r fleet.Row) (notes []string) {
 	} else if r.Immutable {
 		notes = append(notes, "immutable")
 	}
+	if r.TooLargeToSave {
+		notes = append(notes, "the edit is too large to save")
+	}
+	if r.WaitingEdits != nil {
+		notes = append(notes, "edits wait for the cluster to return: "+fleet.Summary(r.WaitingEdits, 3))
+	}
 	notes = append(notes, pauseNotes(r)...)
 	switch r.MemberOptIn {
 	case interpreter.OptInActive:

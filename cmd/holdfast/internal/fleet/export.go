@@ -3,12 +3,17 @@ package fleet
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/validation"
+
 	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
@@ -75,7 +80,34 @@ func (c *Copy) Export(ctx context.Context, client *karmada.Client, edits []inter
 	}
 	policy.Metadata.Namespace, policy.Metadata.Name = ref.Namespace, ref.Name
 	policy.Spec.ResourceSelectors, policy.Spec.OverrideRules = []karmada.Template{template}, []overrideRule{rule}
+	if size := c.annotationsWith(policy); size > validation.TotalAnnotationSizeLimitB {
+		return nil, fmt.Errorf("%s: %w: it copies the values into the Work's annotations, which would take %d bytes of %d",
+			c, ErrPolicyTooLarge, size, validation.TotalAnnotationSizeLimitB)
+	}
 	return policy, nil
+}
+
+// ErrPolicyTooLarge is the error for a policy that would stop all updates of its copy.
+var ErrPolicyTooLarge = errors.New("the policy is too large for Karmada to apply")
+
+// annotationsWith returns the size of the Work's annotations once Karmada has recorded the policy in them.
+func (c *Copy) annotationsWith(policy *OverridePolicy) int {
+	const reserve = 2 << 10                                                // For the entry's own names, and the marks of a pause.
+	overriders, _ := json.Marshal(policy.Spec.OverrideRules[0].Overriders) // Its values have been parsed.
+	size := reserve + len(overriders)
+	for key, value := range c.Work.Annotations {
+		size += len(key) + len(value)
+		var applied []json.RawMessage
+		if key != karmadakeys.AppliedOverrides && key != karmadakeys.AppliedClusterOverrides || json.Unmarshal([]byte(value), &applied) != nil {
+			continue
+		}
+		for _, text := range applied {
+			if entry, _ := tree.Parse(text); entry.Get("policyName").Text() == policy.Metadata.Name { // The new policy replaces it.
+				size -= len(text)
+			}
+		}
+	}
+	return size
 }
 
 // stepFor returns the patch operation for an edit. It adds the first missing parent, since Karmada

@@ -1,4 +1,4 @@
-// Package fleet reads, exports and resets edits, and sets pauses, across the clusters of a Karmada.
+// Package fleet reads, exports, resets and restores edits, and sets pauses, across the clusters of a Karmada.
 package fleet
 
 import (
@@ -30,6 +30,8 @@ type Copy struct {
 	// Member is what the cluster has, once Fetch has run, unless there is an Err.
 	Member interpreter.Object
 	Err    error
+	// Recalled is set by Recall, for a copy with an Err.
+	Recalled *Recalled
 }
 
 // Cluster returns the member's name.

@@ -20,6 +20,8 @@ type Leftovers struct {
 	Holders []string
 	// Late are the Works that are still held, or not applied or removed yet.
 	Late []string
+	// Unchecked say what is known of the copies that the proxy cannot reach.
+	Unchecked []string
 }
 
 // AwaitRelease waits until no Work of the endings is held, but for those that have another pause. With
@@ -58,7 +60,7 @@ func AwaitRelease(ctx context.Context, client *karmada.Client, endings []Ending,
 			left[i] = leftovers(free, delivery)
 			left[i].Holders = append(left[i].Holders, holders...)
 			if delivery && left[i].Late == nil {
-				if left[i].Late, err = undelivered(ctx, client, s, free); err != nil {
+				if left[i].Late, left[i].Unchecked, err = undelivered(ctx, client, s, free); err != nil {
 					return false, err
 				}
 			}
@@ -113,20 +115,32 @@ func leftovers(copies []*Copy, delivery bool) (left Leftovers) {
 }
 
 // undelivered finds the Works that are yet to be removed, and the copies whose pause label still differs
-// from their manifest's. A Work's Applied condition does not say which manifest it is about.
-func undelivered(ctx context.Context, client *karmada.Client, s Scope, copies []*Copy) (late []string, err error) {
+// from their manifest's. A Work's Applied condition does not say which manifest it is about,
+// but it is all there is for a ready cluster that the proxy cannot reach.
+func undelivered(ctx context.Context, client *karmada.Client, s Scope, copies []*Copy) (late, unchecked []string, err error) {
 	if late, err = unremoved(ctx, client, s); err != nil || late != nil {
-		return late, err
+		return late, nil, err
 	}
 	copies = slices.DeleteFunc(slices.Clone(copies), (*Copy).isSuspended)
 	Fetch(ctx, client, copies, func(string, int, int) {})
+	contacts := contacts{}
 	for _, c := range copies {
 		path := []string{"metadata", "labels", interpreter.LabelPaused}
-		if !apierrors.IsForbidden(c.Err) && (c.Err != nil || !c.Member.Get(path...).Equal(c.Manifest.Get(path...))) {
+		switch {
+		case apierrors.IsForbidden(c.Err):
+		case c.Err != nil && !c.Missing():
+			contact := contacts.of(ctx, client, c.Cluster())
+			if applied := meta.FindStatusCondition(c.Work.Status.Conditions, "Applied"); contact.ready && applied != nil {
+				unchecked = append(unchecked, fmt.Sprintf("%s cannot be read. Its Work is released, and became Applied %s, which may have been for an earlier version; %s",
+					c, Ago(applied.LastTransitionTime.Time), contact.text))
+			} else {
+				late = append(late, fmt.Sprintf("%s (cannot be read, and %s)", c, contact.text))
+			}
+		case c.Err != nil || !c.Member.Get(path...).Equal(c.Manifest.Get(path...)):
 			late = append(late, c.String())
 		}
 	}
-	return late, nil
+	return late, unchecked, nil
 }
 
 func (c *Copy) isSuspended() bool {

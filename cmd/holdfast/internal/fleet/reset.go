@@ -12,8 +12,26 @@ import (
 	"holdfast.dev/holdfast/interpreter/tree"
 )
 
-// Reset gives up edits of a fetched copy. It writes nothing if one of them has changed since it was read.
+// Reset gives up edits of a fetched copy, and those that are known by name only. It writes no key that
+// has changed since the copy was read.
 func (c *Copy) Reset(ctx context.Context, client *karmada.Client, edits []interpreter.Edit) error {
+	keys := make([]karmada.RequestedKey, len(edits))
+	for i, edit := range edits {
+		if keys[i] = (karmada.RequestedKey{Path: edit.Path, From: edit.Member, To: edit.Template}); !edit.Member.Exists() && !edit.Template.Exists() {
+			keys[i].Reset = true
+		}
+	}
+	slices.Reverse(keys) // Removing an item moves those after it.
+	return c.change(ctx, client, keys, "reset", func(member tree.Value, key karmada.RequestedKey) tree.Value {
+		return restored(member, c.Manifest.Get(), key.Path)
+	})
+}
+
+// change writes keys through the proxy, each with set, or else asks the server to. Done is the verb for errors.
+func (c *Copy) change(ctx context.Context, client *karmada.Client, keys []karmada.RequestedKey, done string, set func(tree.Value, karmada.RequestedKey) tree.Value) error {
+	if err := c.CheckWritable(); err != nil {
+		return err
+	}
 	ref, err := client.RefOf(karmada.TemplateOf(c.Manifest))
 	if err != nil {
 		return err
@@ -28,16 +46,18 @@ func (c *Copy) Reset(ctx context.Context, client *karmada.Client, edits []interp
 			return err
 		}
 		result := c.Member.Get()
-		for _, edit := range edits {
-			if !result.Get(edit.Path...).Equal(edit.Member) {
-				return errors.New(edit.Name() + " has been edited again since it was shown; nothing was reset")
+		for _, key := range keys {
+			name := interpreter.Edit{Path: key.Path}.Name()
+			if !key.Reset && !c.Member.Get(key.Path...).Equal(key.From) {
+				return errors.New(name + " has been edited again since it was shown; nothing was " + done)
 			}
-			if !manifest.Get(edit.Path...).Equal(edit.Template) { // The old value would stay, as an edit.
-				return errors.New("the template's " + edit.Name() + " has changed since it was shown; nothing was reset")
+			if !manifest.Get(key.Path...).Equal(c.Manifest.Get(key.Path...)) { // The old value would stay, as an edit.
+				return errors.New("the template's " + name + " has changed since it was shown; nothing was " + done)
 			}
+			result = set(result, key)
 		}
-		for _, edit := range slices.Backward(edits) { // Removing an item moves those after it.
-			result = restored(result, c.Manifest.Get(), edit.Path)
+		if c.Recalled != nil {
+			return c.request(ctx, client, keys)
 		}
 		// A patch that sets the resourceVersion is refused if that is no longer current.
 		err = client.Member(c.Cluster()).JSONPatch(ctx, ref, tree.Patch(c.Member.Without("metadata", "resourceVersion").Get(), result))

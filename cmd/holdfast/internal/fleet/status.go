@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -29,6 +30,10 @@ type Row struct {
 	// Pauses are all that cover the copy. Released is set if an override exempts its cluster from them.
 	Pauses   []Standing `json:"pauses,omitempty"`
 	Released bool       `json:"released,omitempty"`
+	// TooLargeToSave is set if the edit is in the copy only.
+	TooLargeToSave bool `json:"tooLargeToSave,omitempty"`
+	// WaitingEdits are the keys that a cluster which has left gets back if it returns.
+	WaitingEdits []string `json:"waitingEdits,omitempty"`
 }
 
 // Stuck is why Karmada cannot update a copy.
@@ -40,7 +45,7 @@ type Stuck struct {
 
 // NeedsAttention reports whether the copy differs from its template, now or at the resume.
 func (r Row) NeedsAttention() bool {
-	return r.Count()+len(r.Conflicts)+r.OmittedConflicts > 0 || r.Stuck != nil ||
+	return r.Count()+len(r.Conflicts)+r.OmittedConflicts+len(r.WaitingEdits) > 0 || r.TooLargeToSave || r.Stuck != nil ||
 		r.Pause != nil && (r.Pause.Waiting+r.Pause.Problem != "" || r.Pause.State == NotHeld) || r.MemberOptIn == interpreter.OptInIgnored
 }
 
@@ -59,7 +64,8 @@ func Status(ctx context.Context, client *karmada.Client, s Selection, progress P
 	var objects []Object
 	var view pauseView
 	var refusals map[karmada.Ref]string
-	var worksErr, eventsErr error
+	var saved savedEdits
+	var worksErr, eventsErr, savedErr error
 	var group errgroup.Group
 	group.Go(func() (err error) {
 		objects, err = Select(ctx, client, s, progress)
@@ -74,6 +80,10 @@ func Status(ctx context.Context, client *karmada.Client, s Selection, progress P
 		refusals, eventsErr = refusedBindings(ctx, client, s.Namespace)
 		return nil
 	})
+	group.Go(func() error {
+		saved, savedErr = listSavedEdits(ctx, client, s)
+		return nil
+	})
 	if err := group.Wait(); err != nil {
 		return Report{}, err
 	}
@@ -84,6 +94,9 @@ func Status(ctx context.Context, client *karmada.Client, s Selection, progress P
 		} else if err != nil {
 			return Report{}, err
 		}
+	}
+	if savedErr != nil {
+		report.Gaps = append(report.Gaps, "edits that wait for their cluster, or are too large to save, are not shown: "+savedErr.Error())
 	}
 	if s.Name != "" && len(objects) == 0 {
 		return Report{}, NotFound(s)
@@ -96,12 +109,16 @@ func Status(ctx context.Context, client *karmada.Client, s Selection, progress P
 		return Report{}, err
 	}
 	for _, o := range objects {
-		for _, row := range o.rows(ctx, view.held[o.bindingRef()], refusals[o.bindingRef()]) {
-			view.fill(ctx, o, &row)
+		rows := o.rows(ctx, view.held[o.bindingRef()], refusals[o.bindingRef()])
+		for i := range rows {
+			row := &rows[i]
+			view.fill(ctx, o, row)
 			if asks := o.Metadata != nil && interpreter.OptsIn(*o.Metadata); asks && row.Cluster != "" && row.Stuck == nil && (row.Pause == nil || row.Pause.Waiting != "creation") {
 				row.Unreported = !row.Tracked || hasAnnotation(*o.Metadata, interpreter.AnnotationRetainFields, interpreter.AnnotationScript)
 			}
-			concerned := row.Tracked || row.Pause != nil || row.Released || row.MemberOptIn != "" || o.Metadata != nil && interpreter.OptsIn(*o.Metadata) ||
+		}
+		for _, row := range saved.addTo(rows, o) {
+			concerned := row.Tracked || row.TooLargeToSave || row.WaitingEdits != nil || row.Pause != nil || row.Released || row.MemberOptIn != "" || o.Metadata != nil && interpreter.OptsIn(*o.Metadata) ||
 				row.Stuck != nil && row.Stuck.Cause != "other"
 			if (concerned || s.Name != "") && (s.Cluster == "" || s.Cluster == row.Cluster) {
 				report.Rows = append(report.Rows, row)
@@ -121,7 +138,7 @@ func (o Object) rows(ctx context.Context, held map[string]marks, refusal string)
 		}
 	}
 	if refusal != "" {
-		shared.Stuck = &Stuck{"hook", refusal}
+		shared.Stuck = &Stuck{"hook", Redact(refusal)}
 	}
 	rows := map[string]Row{}
 	for _, cluster := range slices.Concat(slices.Collect(maps.Keys(held)), o.Binding.Clusters()) {
@@ -135,12 +152,17 @@ func (o Object) rows(ctx context.Context, held map[string]marks, refusal string)
 	for _, reported := range o.Binding.Status.AggregatedStatus {
 		row := rows[reported.ClusterName]
 		if row.CopyStatus = karmada.CopyStatus(reported.Status); !reported.Applied && reported.AppliedMessage != "" {
-			row.Stuck = o.stuck(reported.AppliedMessage)
+			row.Stuck = o.stuck(Redact(reported.AppliedMessage))
 		}
 		rows[reported.ClusterName] = row
 	}
 	return slices.SortedFunc(maps.Values(rows), func(a, b Row) int { return strings.Compare(a.Cluster, b.Cluster) })
 }
+
+var tokenInURL = regexp.MustCompile(`(/interpret|/admit/restore)/[\w=-]+`)
+
+// Redact hides the token in the server's URLs, which Karmada quotes when a call fails.
+func Redact(message string) string { return tokenInURL.ReplaceAllString(message, "$1/(hidden)") }
 
 func (o Object) stuck(message string) *Stuck {
 	switch {
@@ -175,7 +197,8 @@ func heldWorks(ctx context.Context, client *karmada.Client) (map[karmada.Ref]map
 }
 
 func namesWebhook(e *corev1.Event) bool {
-	return strings.Contains(e.Message, "works.holdfast.dev") || strings.Contains(e.Message, "pauses.holdfast.dev")
+	return strings.Contains(e.Message, "works.holdfast.dev") || strings.Contains(e.Message, "pauses.holdfast.dev") ||
+		strings.Contains(e.Message, "restores.holdfast.dev")
 }
 
 // refusedBindings finds the bindings whose Works admission refuses. Karmada records that in Events only.

@@ -1,0 +1,108 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
+	"holdfast.dev/holdfast/lua"
+)
+
+// SavedRevision finds an edit to restore into a copy: the one with a number, or with zero the last that
+// ended. With from, it is of the template with that name, and may still be in that template's copy.
+func (c *Copy) SavedRevision(ctx context.Context, client *karmada.Client, from string, number int) (karmada.Revision, error) {
+	source := karmada.TemplateOf(c.Manifest)
+	isOther := from != "" && from != source.Name
+	if isOther {
+		source.Name = from
+	}
+	where := fmt.Sprintf("%s in %s", source, c.Cluster())
+	record, err := karmada.Find[karmada.MemberEdit](ctx, client, karmada.MemberEditRef(source.Binding(), c.Cluster()))
+	if err != nil {
+		return karmada.Revision{}, err
+	} else if record == nil {
+		return karmada.Revision{}, fmt.Errorf("%s has no saved edits; holdfast history lists all", where)
+	}
+	revisions := record.Spec.Ended
+	if isOther {
+		revisions = record.Revisions()
+	}
+	i := slices.IndexFunc(revisions, func(r karmada.Revision) bool { return number == 0 || r.Number == number })
+	switch uid := record.Spec.Template.UID; {
+	case len(revisions) == 0:
+		return karmada.Revision{}, fmt.Errorf("%s has no edit that has ended", where)
+	case i < 0:
+		var numbers []string
+		for _, r := range revisions {
+			numbers = append(numbers, strconv.Itoa(r.Number))
+		}
+		return karmada.Revision{}, fmt.Errorf("--revision: got %d, want one of %s", number, Summary(numbers, len(numbers)))
+	case revisions[i].NoValues != "":
+		return karmada.Revision{}, fmt.Errorf("revision %d of %s (%s) cannot be restored: %s", revisions[i].Number, where, revisions[i].Summary(), WhyNoValues(revisions[i].NoValues))
+	case from == "" && (uid != "" && source.UID != "" && uid != source.UID || revisions[i].End != nil && revisions[i].End.Cause == karmada.CauseTemplateDeleted):
+		return karmada.Revision{}, fmt.Errorf("revision %d of %s is of an earlier template with that name; --from %s restores it", revisions[i].Number, where, source.Name)
+	}
+	return revisions[i], nil
+}
+
+// A Restoration is what a saved edit changes in today's copy.
+type Restoration struct {
+	// Edits go from the copy's value, as their Template, to the restored one.
+	Edits []interpreter.Edit
+	// Conflicts are the keys in which the saved edit replaces a later change.
+	Conflicts []string
+}
+
+// PlanRestore merges a saved edit into a fetched copy, and writes nothing. It refuses an edit that Karmada would revert.
+func (c *Copy) PlanRestore(revision karmada.Revision, scripts []lua.Load) (Restoration, error) {
+	var plan Restoration
+	if !c.MayHaveEdits(scripts) {
+		return plan, fmt.Errorf("%s would not keep the edit; set the annotation %s on its template first", c, interpreter.AnnotationRetain)
+	}
+	redone, err := interpreter.Redo(c.Manifest, c.Member, revision.Edits(), true)
+	if err != nil {
+		return plan, err
+	}
+	var dropped []string
+	for _, change := range redone.Changes {
+		if change.Action == interpreter.Dropped {
+			dropped = append(dropped, fmt.Sprintf("%s (%s)", change.Key, change.Reason))
+		} else if change.Action == interpreter.Conflicted {
+			plan.Conflicts = append(plan.Conflicts, change.Key)
+		}
+	}
+	if dropped != nil {
+		return plan, fmt.Errorf("%s would not keep the edit of %s", c, Summary(dropped, 5))
+	}
+	for _, key := range revision.Keys {
+		if c.Recalled != nil && !c.Recalled.knows(key.Name()) {
+			return plan, fmt.Errorf("what %s has in %s is unknown, so nothing can be merged into it", c, key.Name())
+		}
+		paths := [][]string{key.Path}
+		if len(key.Path) == 2 && (key.Path[0] == "data" || key.Path[0] == "binaryData") { // A key may move between the two.
+			paths = [][]string{{"data", key.Path[1]}, {"binaryData", key.Path[1]}}
+		}
+		for _, path := range paths {
+			edit := interpreter.Edit{Path: path, Template: c.Member.Get(path...), Member: redone.Object.Get(path...)}
+			if !edit.Template.Equal(edit.Member) && !slices.ContainsFunc(plan.Edits, edit.Equal) {
+				plan.Edits = append(plan.Edits, edit)
+			}
+		}
+	}
+	return plan, nil
+}
+
+// Restore carries out a plan. It writes no key that has changed since the copy was read.
+func (c *Copy) Restore(ctx context.Context, client *karmada.Client, plan Restoration) error {
+	keys := make([]karmada.RequestedKey, len(plan.Edits))
+	for i, edit := range plan.Edits {
+		keys[i] = karmada.RequestedKey{Path: edit.Path, From: edit.Template, To: edit.Member}
+	}
+	return c.change(ctx, client, keys, "restored", func(member tree.Value, key karmada.RequestedKey) tree.Value {
+		return member.With(key.To, key.Path...)
+	})
+}
