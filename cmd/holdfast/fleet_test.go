@@ -31,7 +31,8 @@ import (
 var update = flag.Bool("update", false, "rewrite the golden output in testdata/fleet")
 
 // A double plays Karmada for the commands. The copies of member M in namespace N are stored in the
-// namespace M-N of the same API server, and the cluster "down" does not answer.
+// namespace M-N of the same API server, and the proxy cannot reach the clusters "down" and "pull",
+// of which the second is ready. It forbids "closed".
 type double struct {
 	*testing.T
 	api        *kt.APIServer
@@ -43,9 +44,10 @@ func startDouble(t *testing.T) double {
 	d := double{T: t, api: kt.StartKarmada(t), kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}
 	d.server = kt.Start(t, webhook.Options{Karmada: d.api.Config})
 	d.api.AwaitAdmission(t)
-	for _, name := range []string{"member1", "member2", "member3", "down"} {
+	for _, name := range []string{"member1", "member2", "member3", "down", "closed"} {
 		d.api.Create(t, `{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, metadata: {name: %s}}`, name)
 	}
+	d.api.Patch(t, d.api.Create(t, `{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, metadata: {name: pull}}`), `status: {conditions: [{type: Ready, status: "True"}]}`)
 	target, err := url.Parse(d.api.Config.Host)
 	require.NoError(t, err)
 	forward := httputil.NewSingleHostReverseProxy(target)
@@ -53,7 +55,11 @@ func startDouble(t *testing.T) double {
 	require.NoError(t, err)
 	proxied := regexp.MustCompile(`^/apis/cluster.karmada.io/v1alpha1/clusters/(\w+)/proxy(/.*/namespaces/)`)
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if strings.Contains(r.URL.Path, "/clusters/down/") {
+		if strings.Contains(r.URL.Path, "/clusters/closed/") {
+			http.Error(w, "forbidden", http.StatusForbidden)
+			return
+		}
+		if strings.Contains(r.URL.Path, "/clusters/down/") || strings.Contains(r.URL.Path, "/clusters/pull/") {
 			http.Error(w, "connection refused", http.StatusServiceUnavailable)
 			return
 		}
@@ -104,7 +110,7 @@ func (d double) sync(ts *testscript.TestScript, _ bool, args []string) {
 		status := "applied: false"
 		if !kt.Flag(work, "suspendDispatching") {
 			status = d.execute(kt.Manifest(d, work), cluster)
-			d.api.Patch(d, work, `status: {conditions: [{type: Applied, status: "True"}]}`)
+			d.api.Patch(d, work, `status: {conditions: [{type: Applied, status: "True"}], manifestStatuses: [{%s}]}`, status)
 		}
 		statuses = append(statuses, fmt.Sprintf("{clusterName: %s, %s}", cluster, status))
 	}
@@ -157,7 +163,9 @@ func TestFleetCommands(t *testing.T) {
 			env.Setenv("NS", strings.TrimPrefix(filepath.Base(env.WorkDir), "script-"))
 			return setUpScript(env)
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"edit": d.edit, "sync": d.sync, "stored": d.stored},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"edit": d.edit, "sync": d.sync, "stored": d.stored, "save": d.save, "requested": d.requested, "large": d.large,
+		},
 	})
 
 	t.Run("a caller who may not read pauses or Works is told so", func(t *testing.T) {
@@ -181,6 +189,7 @@ func TestFleetCommands(t *testing.T) {
 		_, output := as("status")
 		assert.Contains(t, output, "pauses that you may not read are left out")
 		assert.Contains(t, output, "unconfirmed")
+		assert.Contains(t, output, "too large to save, are not shown")
 	})
 
 	t.Run("pause returns once the dependencies are marked as needed", func(t *testing.T) {

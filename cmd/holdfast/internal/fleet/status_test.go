@@ -1,0 +1,20 @@
+package fleet
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"holdfast.dev/holdfast/internal/karmada"
+)
+
+func TestRowsHideTheToken(t *testing.T) {
+	o := Object{Template: karmada.Template{Kind: "ConfigMap", Name: "app"}, Binding: &karmada.Binding{}}
+	o.Binding.Spec.Clusters = []karmada.Target{{Name: "b"}}
+	o.Binding.Status.AggregatedStatus = []karmada.Reported{{ClusterName: "a", AppliedMessage: `Post "https://hub/interpret/0a-B_c?timeout=10s": EOF`}}
+	rows := o.rows(t.Context(), nil, `Post "https://hub/admit/restore/0a1b": EOF`)
+	require.Len(t, rows, 2)
+	assert.Equal(t, `Post "https://hub/interpret/(hidden)?timeout=10s": EOF`, rows[0].Stuck.Message)
+	assert.Equal(t, `Post "https://hub/admit/restore/(hidden)": EOF`, rows[1].Stuck.Message)
+}
