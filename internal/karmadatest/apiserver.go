@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -218,6 +219,15 @@ func (a *APIServer) Events(t testing.TB, namespace string) []string {
 		lines = append(lines, fmt.Sprintf("%s %s: %s", name, event.Object["reason"], event.Object["message"]))
 	}
 	return lines
+}
+
+// InterpretRoute returns the path, with its token, that a server has registered for Retain.
+func (a *APIServer) InterpretRoute(t testing.TB) string {
+	t.Helper()
+	configuration := a.Read(t, YAML(t, `{apiVersion: config.karmada.io/v1alpha1, kind: ResourceInterpreterWebhookConfiguration, metadata: {name: holdfast}}`))
+	route := regexp.MustCompile(`/interpret/\w+`).Find(JSON(t, configuration))
+	require.NotNil(t, route)
+	return string(route)
 }
 
 // Eventually waits for a check to pass. Its patience only ends a test that would hang.

@@ -1,0 +1,156 @@
+package webhook_test
+
+import (
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	kt "holdfast.dev/holdfast/internal/karmadatest"
+	"holdfast.dev/holdfast/webhook"
+)
+
+// A hub is a registered server, and counts its attempts to write records.
+type hub struct {
+	*kt.APIServer
+	server *kt.Server
+	// route is the one that Karmada has been told.
+	route string
+	// failing makes the writes of records fail.
+	failing atomic.Bool
+	writes  atomic.Int32
+}
+
+func startHub(t *testing.T, options webhook.Options) *hub {
+	h := &hub{APIServer: kt.StartKarmada(t)}
+	options.Karmada = rest.CopyConfig(h.Config)
+	options.Karmada.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(r *http.Request) (*http.Response, error) {
+			if r.Method != http.MethodGet && strings.Contains(r.URL.Path, "/namespaces/shop/memberedits") {
+				if h.writes.Add(1); h.failing.Load() {
+					return nil, http.ErrHandlerTimeout
+				}
+			}
+			return next.RoundTrip(r)
+		})
+	})
+	h.server = kt.Start(t, options)
+	h.AwaitAdmission(t)
+	h.route = h.InterpretRoute(t)
+	return h
+}
+
+// A savedCopy plays Karmada and member1 for one template.
+type savedCopy struct {
+	*hub
+	t                    *testing.T
+	template, work, copy kt.Object
+	version              int
+}
+
+func (h *hub) propagate(t *testing.T, format string, args ...any) *savedCopy {
+	c := &savedCopy{hub: h, t: t}
+	c.template = h.Create(t, `{metadata: {namespace: shop, generateName: app-, annotations: {holdfast.dev/retain: "true"}}, apiVersion: v1, `+format+`}`, args...)
+	h.Bind(t, c.template, "clusters: [{name: member1}]")
+	c.join()
+	return c
+}
+
+// join makes the Work, and the copy from it.
+func (c *savedCopy) join() {
+	kt.Eventually(c.t, func(collect *assert.CollectT) { // The API server may not have loaded the registration yet.
+		var err error
+		c.work, err = c.Dispatch(c.t, c.template, "member1")
+		assert.NoError(collect, err)
+	})
+	time.Sleep(300 * time.Millisecond) // A member takes longer to report than the server to see the Work.
+	c.create()
+}
+
+func (c *savedCopy) create() {
+	c.copy = kt.Manifest(c.t, c.work)
+	c.copy.SetUID(types.UID(fmt.Sprint("copy-", c.version)))
+	c.edit(`{}`)
+}
+
+// edit changes the copy, which Karmada then reports.
+func (c *savedCopy) edit(format string, args ...any) {
+	c.version++
+	c.copy = kt.Merged(c.t, c.copy, format, args...)
+	c.copy.SetResourceVersion(strconv.Itoa(c.version))
+	require.True(c.t, c.server.Post(c.t, c.route, kt.InterpretBody(c.t, "InterpretStatus", c.copy, nil)).Successful)
+}
+
+// change changes the template, and carries that to the copy.
+func (c *savedCopy) change(format string, args ...any) {
+	c.Patch(c.t, c.template, format, args...)
+	c.work = c.MustDispatch(c.t, c.template, "member1")
+	c.retain()
+}
+
+func (c *savedCopy) retain() {
+	desired, uid := kt.Desired(kt.Manifest(c.t, c.work), c.copy), c.copy.GetUID()
+	var err error
+	c.copy, err = c.server.Post(c.t, c.route, kt.InterpretBody(c.t, "Retain", desired, c.copy)).Apply(c.t, desired)
+	require.NoError(c.t, err)
+	c.copy.SetUID(uid)
+	c.edit(`{}`)
+}
+
+func (c *savedCopy) record() *karmada.MemberEdit {
+	client, err := karmada.NewClient(c.Config)
+	require.NoError(c.t, err)
+	template := karmada.Template{Kind: c.template.GetKind(), Namespace: "shop", Name: c.template.GetName()}
+	record, err := karmada.Find[karmada.MemberEdit](c.t.Context(), client, karmada.MemberEditRef(template.Binding(), "member1"))
+	require.NoError(c.t, err)
+	return record
+}
+
+// saves waits for the record, written as its state and each revision's "NUMBER CAUSE KEY=TEMPLATE>MEMBER".
+func (c *savedCopy) saves(want string) {
+	c.t.Helper()
+	kt.Eventually(c.t, func(collect *assert.CollectT) { assert.Equal(collect, want, describe(c.record())) })
+}
+
+func describe(record *karmada.MemberEdit) (text string) {
+	if record == nil {
+		return "none"
+	}
+	for _, revision := range record.Revisions() {
+		if text += fmt.Sprint("; ", revision.Number); revision.End != nil {
+			text += " " + string(revision.End.Cause)
+		}
+		for _, key := range revision.Keys {
+			text += fmt.Sprintf(" %s=%s>%s", key.Name(), key.Template.Text(), key.Member.Text())
+		}
+		text += string(revision.NoValues)
+	}
+	return string(record.Spec.State) + text
+}
+
+func (c *savedCopy) announces(part string) {
+	kt.Eventually(c.t, func(collect *assert.CollectT) {
+		assert.Regexp(collect, c.template.GetName()+" "+part, strings.Join(c.Events(c.t, "shop"), "\n"))
+	})
+}
+
+const (
+	twoKeys = `kind: ConfigMap, data: {level: info, app.yaml: "port: 80\npool: 10\n"}`
+	isSaved = "InCopy; 1 level=info>debug"
+)
+
+func (h *hub) edited(t *testing.T) *savedCopy {
+	c := h.propagate(t, twoKeys)
+	c.edit(`data: {level: debug}`)
+	c.saves(isSaved)
+	return c
+}

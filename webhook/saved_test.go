@@ -1,0 +1,178 @@
+package webhook_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	kt "holdfast.dev/holdfast/internal/karmadatest"
+	"holdfast.dev/holdfast/interpreter/tree"
+	"holdfast.dev/holdfast/webhook"
+)
+
+func TestSavedEdits(t *testing.T) {
+	t.Parallel()
+	h := startHub(t, webhook.Options{Kinds: []schema.GroupVersionKind{{Version: "v1", Kind: "ConfigMap"}, {Version: "v1", Kind: "Secret"}}})
+	run := func(name string, story func(*testing.T)) {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			story(t)
+		})
+	}
+	for cause, end := range map[string]func(*savedCopy){
+		"Reset":   func(c *savedCopy) { c.edit(`data: {level: info}`) },
+		"Adopted": func(c *savedCopy) { c.change(`data: {level: debug}`) },
+		"OptOut":  func(c *savedCopy) { c.change(`metadata: {annotations: {holdfast.dev/retain: "false"}}`) },
+		"ConflictLost": func(c *savedCopy) {
+			c.change(`{metadata: {annotations: {holdfast.dev/on-conflict: template}}, data: {level: warn}}`)
+		},
+		"CopyDeleted": func(c *savedCopy) {
+			c.create()
+			c.announces(`EditEnded: .*the copy was deleted .* holdfast restore configmap/app-\w+ --cluster member1 --revision 1 -n shop`)
+		},
+		"TemplateDeleted": func(c *savedCopy) {
+			require.NoError(c.t, c.Client.Delete(c.t.Context(), c.template))
+			require.NoError(c.t, c.Client.Delete(c.t.Context(), c.work))
+		},
+	} {
+		run("an edit ends with the cause "+cause, func(t *testing.T) {
+			c := h.edited(t)
+			end(c)
+			c.saves("Ended; 1 " + cause + " level=info>debug")
+			_, metrics := h.server.Get(t, "/metrics")
+			assert.Contains(t, metrics, `holdfast_ended_edits_total{cause="`+cause+`"}`)
+		})
+	}
+
+	run("a cluster that returns has its edit in the first copy, and keeps it", func(t *testing.T) {
+		c := h.propagate(t, twoKeys)
+		c.edit(`data: {app.yaml: "port: 81\npool: 10\n"}`)
+		const edit = " app.yaml=port: 80\npool: 10\n>port: 81\npool: 10\n"
+		c.saves("InCopy; 1" + edit)
+		require.NoError(t, h.Client.Delete(t.Context(), c.work))
+		c.saves("Waiting; 1 ClusterLeft" + edit)
+
+		h.Patch(t, c.template, `data: {app.yaml: "port: 80\npool: 20\n"}`)
+		c.work = h.MustDispatch(t, c.template, "member1")
+		require.Equal(t, "port: 81\npool: 20\n", kt.Data(kt.Manifest(t, c.work))["app.yaml"])
+		h.Patch(t, c.work, `metadata: {labels: {another: writer}}`)
+		h.Patch(t, c.template, `data: {app.yaml: "port: 80\npool: 30\n"}`)
+		c.join()
+		require.Equal(t, "port: 81\npool: 30\n", kt.Data(c.copy)["app.yaml"])
+
+		kt.Eventually(t, func(collect *assert.CollectT) {
+			assert.Equal(collect, "port: 80\npool: 30\n", kt.Data(kt.Manifest(t, h.Read(t, c.work)))["app.yaml"])
+		})
+		c.announces("EditRestored")
+		c.change(`data: {app.yaml: "port: 80\npool: 40\n"}`)
+		assert.Equal(t, "port: 81\npool: 40\n", kt.Data(c.copy)["app.yaml"])
+		c.saves("InCopy; 2 app.yaml=port: 80\npool: 40\n>port: 81\npool: 40\n; 1 ClusterLeft" + edit)
+	})
+
+	run("a template that is made anew starts clean", func(t *testing.T) {
+		c := h.edited(t)
+		require.NoError(t, h.Client.Delete(t.Context(), c.work))
+		c.saves("Waiting; 1 ClusterLeft level=info>debug")
+		c.template.SetUID("another")
+		c.join()
+		assert.Equal(t, "info", kt.Data(c.copy)["level"])
+		c.saves("Ended; 1 ClusterLeft level=info>debug")
+	})
+
+	run("a Secret's values stay in the member", func(t *testing.T) {
+		c := h.propagate(t, `kind: Secret, data: {password: b2xk}`)
+		c.edit(`data: {password: aHVudGVyMg==}`)
+		c.saves("InCopy; 1 password=>Secret")
+		c.change(`metadata: {annotations: {holdfast.dev/retain: "false"}}`)
+		c.saves("Ended; 1 OptOut password=>Secret")
+		assert.NotContains(t, h.server.Logs.String(), "aHVudGVyMg")
+	})
+
+	run("an edit that is too large says so", func(t *testing.T) {
+		c := h.propagate(t, twoKeys)
+		c.edit(`data: {page: "%s"}`, strings.Repeat("<", 200<<10))
+		c.saves("InCopy; 1 page=>TooLarge")
+		c.edit(`data: {page: small}`)
+		c.saves("InCopy; 1 page=>small")
+	})
+
+	run("a request changes the copy, unless it has been edited again", func(t *testing.T) {
+		c := h.edited(t)
+		api, err := karmada.NewClient(h.Config)
+		require.NoError(t, err)
+		for _, from := range []string{"stale", "debug"} {
+			record := c.record()
+			record.Spec.Request = &karmada.EditRequest{Time: time.Now(), Keys: []karmada.RequestedKey{
+				{Path: []string{"data", "level"}, From: tree.NewString(from), To: tree.NewString("from-" + from)},
+			}}
+			require.NoError(t, api.SaveEdit(t.Context(), record))
+			kt.Eventually(t, func(collect *assert.CollectT) {
+				c.retain()
+				assert.Nil(collect, c.record().Spec.Request)
+			})
+		}
+		assert.Equal(t, "from-debug", kt.Data(c.copy)["level"])
+		c.saves("InCopy; 1 level=info>from-debug")
+	})
+
+	run("neither a stranger nor another member plants, changes, erases or reads an edit", func(t *testing.T) {
+		c, clean := h.edited(t), h.propagate(t, twoKeys)
+		for _, victim := range []*savedCopy{c, clean} {
+			for _, level := range []string{"planted", "info"} {
+				forged := kt.Merged(t, victim.copy, `{metadata: {resourceVersion: "999", uid: other}, data: {level: %s}}`, level)
+				withoutID := kt.Merged(t, forged, `metadata: {labels: {work.karmada.io/permanent-id: of-my-own-work}}`)
+				for route, object := range map[string]kt.Object{"/interpret": forged, "/interpret/guessed": forged, h.route: withoutID} {
+					require.True(t, h.server.Post(t, route, kt.InterpretBody(t, "InterpretStatus", object, nil)).Successful)
+					h.server.Post(t, route, kt.InterpretBody(t, "Retain", kt.Merged(t, object, `data: {level: info}`), object))
+				}
+			}
+		}
+		assert.Never(t, func() bool { return describe(c.record()) != isSaved || clean.record() != nil }, 1500*time.Millisecond, 300*time.Millisecond)
+
+		require.NoError(t, h.Client.Delete(t.Context(), c.work))
+		c.saves("Waiting; 1 ClusterLeft level=info>debug")
+		work := kt.Work(t, c.template, "member1", nil)
+		for _, route := range []string{"/admit", "/admit/restore/guessed", strings.Replace(h.route, "/interpret", "/admit/restore", 1)} {
+			answer := h.server.Post(t, route, kt.AdmitBody(t, nil, work))
+			require.True(t, answer.Allowed)
+			assert.NotContains(t, string(answer.Patch), "debug", route)
+		}
+		require.NoError(t, h.Client.Create(t.Context(), work, client.DryRunAll))
+		assert.Equal(t, "debug", kt.Data(kt.Manifest(t, work))["level"], "Karmada itself gets it")
+	})
+}
+
+func TestWritesOfSavedEdits(t *testing.T) {
+	t.Parallel()
+	h := startHub(t, webhook.Options{EditRetention: 3 * time.Second})
+	c := h.propagate(t, twoKeys)
+	c.change(`data: {pool: "1"}`)
+	assert.Never(t, func() bool { return h.writes.Load() > 0 }, 500*time.Millisecond, 100*time.Millisecond, "an unedited copy causes no write")
+
+	start := time.Now()
+	for i := range 200 {
+		c.edit(`data: {level: level-%d}`, i)
+		time.Sleep(10 * time.Millisecond)
+	}
+	c.saves("InCopy; 1 level=info>level-199")
+	assert.LessOrEqual(t, float64(h.writes.Load()), 1+time.Since(start).Seconds(), "at most one write a second")
+
+	h.failing.Store(true)
+	c.edit(`data: {level: debug}`)
+	c.retain()
+	kt.Eventually(t, func(collect *assert.CollectT) {
+		_, metrics := h.server.Get(t, "/metrics")
+		assert.Regexp(collect, `holdfast_edit_save_errors_total [2-9]`, metrics)
+	})
+	h.failing.Store(false)
+	c.saves(isSaved)
+
+	c.edit(`data: {level: info}`)
+	c.saves("none")
+}
