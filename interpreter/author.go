@@ -8,13 +8,8 @@ import (
 	"holdfast.dev/holdfast/interpreter/tree"
 )
 
-// Author returns the field manager that last wrote path in a member's copy, and when it last wrote
-// anything. It returns nothing if the copy does not tell, or if that manager is Karmada.
-func Author(member Object, path []string) (manager string, at time.Time) {
-	return Authors(member)(path)
-}
-
-// Authors is [Author] for many paths of one copy, whose managedFields it reads once.
+// Authors returns a function that tells which field manager last wrote a path in a member's copy, and when
+// that manager last wrote anything. It gives nothing if the copy does not tell, or if the manager is Karmada.
 func Authors(member Object) func(path []string) (manager string, at time.Time) {
 	all := readWriters(member)
 	return func(path []string) (string, time.Time) {

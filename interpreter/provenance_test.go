@@ -118,7 +118,7 @@ spec: {replicas: 2, paused: true, shared: 1, own: 1, args: [x], containers: [{na
 	} {
 		paths, err := parseFields(pointer)
 		require.NoError(t, err)
-		manager, at := Author(member, paths[0])
+		manager, at := Authors(member)(paths[0])
 		assert.Equal(t, want, manager, pointer)
 		assert.Equal(t, want == "karmadactl", at.Year() == 2030, pointer)
 	}

@@ -33,7 +33,7 @@ func (r *record) see(ctx context.Context, s sighting, manifest interpreter.Objec
 	switch isWaiting := spec.State == karmada.Waiting; {
 	case s.isBehind(spec.Copy) && r.now.Sub(r.SavedAt()) < time.Minute: // Versions can start over in a rebuilt cluster.
 		return
-	case isWaiting && (seen.WorkUID == spec.Copy.WorkUID || s.work.Restored && len(edits) == 0 && !known([]string{"data", ""})):
+	case isWaiting && (seen.WorkUID == spec.Copy.WorkUID || s.work.Restored && len(edits) == 0 && !s.isTracked()):
 		return // The Work is on its way out, or only Retain will tell what has come back.
 	}
 
@@ -53,6 +53,7 @@ func (r *record) see(ctx context.Context, s sighting, manifest interpreter.Objec
 		earlier = spec.Ended[0].Keys
 	}
 
+	s.authorOf = interpreter.Authors(s.member)
 	var keys []karmada.SavedKey
 	for _, edit := range edits {
 		if edit.Template.Kind() == tree.Null && hasSameBase(manifest, s.member) && !s.work.Restored {
@@ -61,13 +62,13 @@ func (r *record) see(ctx context.Context, s sighting, manifest interpreter.Objec
 		keys = append(keys, s.savedKey(edit, earlier, r.now))
 	}
 	lost := s.lostKeys(before.Keys, r.now)
-	gone := map[karmada.EndCause][]karmada.SavedKey{}
+	losses, gone := s.decision.losses(), map[karmada.EndCause][]karmada.SavedKey{}
 	for _, key := range before.Keys {
 		next := find(keys, key.Path)
 		switch {
 		case replaced != "" && (next == nil || before.NoValues == "" && !next.Member.Equal(key.Member)):
 			gone[replaced] = append(gone[replaced], key)
-		case next != nil || isData(key.Path) && s.decision.losses()[key.Path[1]] != "":
+		case next != nil || isData(key.Path) && losses[key.Path[1]] != "":
 		case !known(key.Path):
 			keys = append(keys, key)
 		default:

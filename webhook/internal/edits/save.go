@@ -12,6 +12,7 @@ import (
 
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/webhook/internal/works"
 )
 
 // writeGap is the least time between two writes of a record, by all replicas together.
@@ -52,7 +53,7 @@ func (s *Saver) save(ctx context.Context, ref karmada.Ref) (again time.Duration,
 		r.shrink()
 		if err = s.Client.SaveEdit(ctx, r.MemberEdit); err == nil {
 			s.report(r)
-		} else if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) || stored == nil && s.Index.Get(sightings[0].work.Namespace, sightings[0].work.Name) == nil && apierrors.IsNotFound(err) {
+		} else if stored == nil && s.isNamespaceGone(err, sightings[0].work) {
 			return 0, nil // The template's namespace is being deleted, and the records go with it.
 		}
 	}
@@ -60,6 +61,11 @@ func (s *Saver) save(ctx context.Context, ref karmada.Ref) (again time.Duration,
 		return 0, err
 	}
 	return writeGap, s.askRetain(ctx, r)
+}
+
+// isNamespaceGone tells that cause of a failed creation from a missing CRD, which leaves the Work standing.
+func (s *Saver) isNamespaceGone(err error, work *works.Work) bool {
+	return apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) || apierrors.IsNotFound(err) && s.Index.Get(work.Namespace, work.Name) == nil
 }
 
 // take returns a record's sightings. Its entry stays until settle.

@@ -21,6 +21,8 @@ type sighting struct {
 	member interpreter.Object
 	// decision is nil unless Retain has decided what becomes of the copy.
 	decision *Decision
+	// authorOf is set by the worker.
+	authorOf func(path []string) (manager string, at time.Time)
 }
 
 // A Decision is a Retain request with its answer.
@@ -43,6 +45,11 @@ func (s sighting) isBehind(last karmada.SeenCopy) bool {
 	mine, myErr := strconv.ParseUint(s.seen().ResourceVersion, 10, 64)
 	theirs, theirErr := strconv.ParseUint(last.ResourceVersion, 10, 64)
 	return myErr == nil && theirErr == nil && (mine < theirs || mine == theirs && s.decision == nil && s.work.UID == last.WorkUID)
+}
+
+func (s sighting) isTracked() bool {
+	_, hasBase := s.member.Annotation(interpreter.AnnotationBase)
+	return hasBase
 }
 
 // edits returns those that the copy has once the answer is applied. Without a decision only the edits
@@ -107,7 +114,7 @@ func (s sighting) savedKey(edit interpreter.Edit, earlier []karmada.SavedKey, no
 		}
 	}
 	// A manager's time moves with each of its writes, and Karmada takes a value over when it merges.
-	manager, at := interpreter.Author(s.member, edit.Path)
+	manager, at := s.authorOf(edit.Path)
 	switch {
 	case before != nil && (manager == "" || before.Change == key.Change && before.Member.Equal(key.Member)):
 		key.Manager, key.Time = before.Manager, before.Time
