@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -27,6 +28,7 @@ import (
 var (
 	soak       = flag.Bool("soak", false, "run the soak")
 	soakLength = flag.Duration("soak.length", 90*time.Second, "how long the soak makes changes")
+	soakSize   = flag.Int("soak.size", 200, "how many ConfigMaps the soak edits and pauses")
 	soakSeed   = flag.Uint64("soak.seed", 1, "seed of the soak's choices")
 )
 
@@ -59,11 +61,15 @@ type soaker struct {
 	members  [2]cluster
 	subjects []*subject
 	scopes   []*scope
+	roaming  *roaming
 	steps    int
+	// upSince is when the last crash ended, or nil during one.
+	upSince atomic.Pointer[time.Time]
 }
 
 func (k *soaker) step() {
 	k.steps++
+	k.roam()
 	o, member := k.subjects[k.random.IntN(len(k.subjects))], k.random.IntN(2)
 	switch choice := k.random.IntN(12); {
 	case choice < 4:
@@ -124,14 +130,17 @@ func (k *soaker) checkPause(o *subject) {
 	}
 }
 
-// crash kills the server and karmada-controller-manager in turn, until done.
+// crash kills the server, which is the leader, and karmada-controller-manager in turn, until done.
 func (k *soaker) crash(done <-chan struct{}) (servers, managers int) {
 	for {
+		now := time.Now()
+		k.upSince.Store(&now)
 		select {
 		case <-done:
 			return servers, managers
 		case <-time.After(12 * time.Second):
 		}
+		k.upSince.Store(nil)
 		if managers < servers {
 			output, err := exec.Command("sh", "-c", os.Getenv("CRASH_KARMADA")).CombinedOutput()
 			assert.NoError(k, err, "%s", output)
@@ -182,12 +191,15 @@ func (k *soaker) requireConverged() {
 	}, 5*time.Minute, 2*time.Second)
 }
 
-// writes returns what changes whenever a copy, a Work or a binding is written.
+// writes returns what changes whenever a copy, a Work, a binding or a record is written.
 func (k *soaker) writes() map[string]string {
 	versions := map[string]string{}
 	for i, objects := range []map[string]tree.Value{
 		k.configMaps(member1), k.configMaps(member2), k.objects(hub, karmada.Query{Resource: karmada.Works}),
 		k.objects(hub, karmada.Query{Resource: karmada.Bindings, Namespace: k.namespace}),
+		k.objects(hub, karmada.Query{Resource: karmada.MemberEdits, Namespace: k.namespace}),
+		k.roaming.objects(hub, karmada.Query{Resource: karmada.Works}),
+		k.roaming.objects(hub, karmada.Query{Resource: karmada.MemberEdits, Namespace: k.roaming.namespace}),
 	} {
 		for name, object := range objects {
 			versions[fmt.Sprint(i, "/", name)] = object.Get("metadata", "resourceVersion").Text()
@@ -204,10 +216,11 @@ func TestSoak(t *testing.T) {
 	k := soaker{story: beginAlone(t), random: rand.New(rand.NewPCG(*soakSeed, 0)), members: [2]cluster{member1, member2}, scopes: newScopes()}
 	t.Cleanup(k.deletePauses)
 	k.propagate("v1", "ConfigMap", "", member1, member2)
-	for i := range 200 {
+	for i := range *soakSize {
 		ref := k.create(hub, `{apiVersion: v1, kind: ConfigMap, metadata: {name: app-%d, %s}, data: {t: "0", both: "0", gone: x, file: %q}}`, i, retained, fileOf("0", "0"))
 		k.subjects = append(k.subjects, &subject{ref: ref, template: data{"t": "0", "both": "0", "gone": "x"}, edits: [2]data{{}, {}}})
 	}
+	k.roaming = k.newRoaming()
 	k.requireConverged()
 
 	var crasher sync.WaitGroup
@@ -232,6 +245,7 @@ func TestSoak(t *testing.T) {
 	start := time.Now()
 	k.requireConverged()
 	t.Logf("%d changes; converged %s after the last", k.steps, time.Since(start).Round(time.Second))
+	k.roaming.finish()
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
 		before := k.writes()
 		time.Sleep(15 * time.Second)
