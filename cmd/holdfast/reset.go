@@ -26,7 +26,7 @@ func newReset() *cobra.Command {
 		Short: "Give up a member's edits",
 		Long: `Give up a member's edits, so that its copy follows the template again. It shows what will be lost and asks
 first. If one of those keys is edited again meanwhile, nothing is reset. Where the cluster proxy cannot
-reach the cluster, the server makes the change, and leaves out only the keys that were edited again.`,
+reach the cluster, the server makes the change.`,
 		Example: `  holdfast reset configmap/app -n shop --cluster member1
   holdfast reset cm app --cluster member1 --key level --yes`,
 	}

@@ -50,6 +50,9 @@ func (c *Copy) request(ctx context.Context, client *karmada.Client, keys []karma
 		if answered.IsZero() {
 			answered = time.Now()
 		}
+		if record != nil && record.Spec.State == karmada.Waiting { // That drops the request too.
+			return false, errors.New("the cluster has left the placement meanwhile, and its edit waits for it; see holdfast history")
+		}
 		unmet = c.unmet(c.currentIn(record), keys)
 		return unmet == nil || time.Since(answered) > saveTime, nil
 	})

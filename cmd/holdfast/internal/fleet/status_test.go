@@ -1,13 +1,27 @@
 package fleet
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/rest"
 
 	"holdfast.dev/holdfast/internal/karmada"
 )
+
+func TestWithoutTheCRDOnlyHistoryFails(t *testing.T) {
+	server := httptest.NewServer(http.NotFoundHandler())
+	defer server.Close()
+	client, err := karmada.NewClient(&rest.Config{Host: server.URL})
+	require.NoError(t, err)
+	_, err = listSavedEdits(t.Context(), client, Selection{})
+	require.NoError(t, err)
+	_, err = History(t.Context(), client, Selection{})
+	assert.ErrorContains(t, err, "no server has installed their CRD")
+}
 
 func TestRowsHideTheToken(t *testing.T) {
 	o := Object{Template: karmada.Template{Kind: "ConfigMap", Name: "app"}, Binding: &karmada.Binding{}}
