@@ -8,6 +8,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"holdfast.dev/holdfast/internal/karmada"
@@ -38,6 +39,14 @@ func (d double) save(ts *testscript.TestScript, _ bool, args []string) {
 		client, record := d.record(ts, args[0], args[1])
 		record.Spec = karmada.MemberEditSpec{Template: record.Spec.Template, Cluster: args[1]}
 		ts.Check(yaml.Unmarshal([]byte(spec), &record.Spec))
+		if record.Spec.Current != nil { // The server ends an edit whose Work it does not find.
+			work, err := karmada.Get[karmada.Work](d.Context(), client, karmada.Ref{
+				Resource: karmada.Works, Namespace: "karmada-es-" + args[1], Name: ts.Getenv("NS") + "-" + record.Spec.Template.Binding().Name,
+			})
+			ts.Check(err)
+			record.Spec.Copy.WorkUID = work.UID
+			metav1.SetMetaDataAnnotation(&record.ObjectMeta, karmada.AnnotationEditWork, work.Namespace+"/"+work.Name)
+		}
 		return client.SaveEdit(d.Context(), record)
 	}))
 }
