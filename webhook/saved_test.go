@@ -176,3 +176,18 @@ func TestWritesOfSavedEdits(t *testing.T) {
 	c.edit(`data: {level: info}`)
 	c.saves("none")
 }
+
+func TestEditsMadeDuringAnOutageAreLookedFor(t *testing.T) {
+	t.Parallel()
+	api := kt.StartKarmada(t)
+	api.Create(t, `{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {namespace: karmada-system, name: holdfast}, spec: {renewTime: "2001-01-01T00:00:00.000000Z"}}`)
+	template := api.Create(t, configMap, "app", `annotations: {holdfast.dev/retain: "true"}`)
+	work, err := kt.Start(t, webhook.Options{}).Admit(t, nil, kt.Work(t, template, "member1", nil))
+	require.NoError(t, err)
+	require.NoError(t, api.Client.Create(t.Context(), work))
+
+	kt.Start(t, webhook.Options{Karmada: api.Config})
+	kt.Eventually(t, func(c *assert.CollectT) {
+		assert.Greater(c, api.Read(t, work).GetGeneration(), work.GetGeneration(), "a new generation has Karmada ask Retain")
+	})
+}

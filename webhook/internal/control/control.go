@@ -67,7 +67,9 @@ type Plane struct {
 	isLeader     atomic.Bool
 	// The triggers do nothing in a replica that does not lead.
 	triggerRegistration, triggerSweep, triggerPauses, triggerTidy func()
-	triggerCatchUp                                                func()
+	// followsOutage is set until the edits made during a long one have been looked for.
+	followsOutage  atomic.Bool
+	triggerCatchUp func()
 	// registering keeps a registration that was worked out earlier from being written later.
 	registering sync.Mutex
 }
@@ -118,7 +120,6 @@ func (p *Plane) Register(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.triggerCatchUp() // This replica may follow one that was killed.
 	followScripts := p.Tasks.Start(ctx, tasks.Task{Name: "follow the scripts", Do: p.asLeader(p.followScripts)})
 	p.Scripts.OnChange(func() {
 		p.triggerRegistration() // At once, even if Karmada is still being asked about an earlier change.

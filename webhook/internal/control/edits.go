@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"crypto/subtle"
 	"time"
@@ -27,22 +28,23 @@ func (p *Plane) watchEdits(ctx, alive context.Context) (err error) {
 }
 
 // catchUp has Karmada show the copies again whose edits may not have been saved: those from before
-// edits were saved, and those that a replica saw just before it was killed.
+// edits were saved, those made during an outage, and those that a replica saw just before it was killed.
 func (p *Plane) catchUp(ctx context.Context) error {
 	tasks.Sleep(ctx, 500*time.Millisecond) // Karmada loads the registration.
+	afterOutage := p.followsOutage.Load()
 	var failure error
 	err := karmada.List(ctx, p.client, karmada.Query{Resource: karmada.Works, PageSize: workPage}, func(work *karmada.Work) error {
-		if p.edits.MayBeUnsaved(work) {
+		if p.edits.MayBeUnsaved(work, afterOutage) {
 			if err := p.client.Reapply(ctx, work); !isFinal(err) {
 				failure = err
 			}
 		}
 		return nil
 	})
-	if err != nil {
-		return err
+	if err = cmp.Or(err, failure); err == nil && afterOutage {
+		p.followsOutage.Store(false)
 	}
-	return failure
+	return err
 }
 
 // Edits returns the Saver to a caller whose URL has one of the tokens that only Karmada is told, or else nil.

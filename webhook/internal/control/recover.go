@@ -24,6 +24,9 @@ func (p *Plane) recoverFromOutage(ctx context.Context) error {
 	}
 	const margin = 2 * time.Second // The API server records writes to the second.
 	since := lease.Spec.RenewTime.Add(-margin)
+	// After a shorter outage, Karmada's own retries come soon enough.
+	p.followsOutage.Store(time.Since(since) > 20*time.Second)
+	p.triggerCatchUp()
 	p.Tasks.Go(func() {
 		// The second round is for a Service, which takes some seconds to send requests to a new Pod.
 		for _, delay := range []time.Duration{100 * time.Millisecond, 10 * time.Second} {

@@ -19,6 +19,8 @@ type record struct {
 	now time.Time
 	// ended are the revisions that have ended since it was read.
 	ended []karmada.Revision
+	// announced has the numbers of those for which Retain has raised an Event.
+	announced []int
 	// returned is set if a cluster for which an edit waited has reported its copy.
 	returned bool
 }
@@ -91,6 +93,7 @@ func (r *record) see(ctx context.Context, s sighting, manifest interpreter.Objec
 	for _, cause := range slices.Sorted(maps.Keys(lost)) {
 		if revision := (karmada.Revision{Keys: lost[cause]}); !isRetry || r.repeats(r.fit(revision), cause) < 0 {
 			r.end(revision, cause, before.Number)
+			r.announced = append(r.announced, r.Spec.Ended[0].Number)
 		}
 	}
 	if spec.State = karmada.Ended; spec.Current != nil {

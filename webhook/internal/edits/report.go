@@ -2,6 +2,7 @@ package edits
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"holdfast.dev/holdfast/internal/karmada"
@@ -23,7 +24,7 @@ func (s *Saver) report(r *record) {
 		switch why := whyEnded[cause]; {
 		case isWaiting:
 			raise(false, "EditWaiting", revision, "is saved, and comes back if the cluster returns to the placement")
-		case why != "" && (cause != karmada.CauseOptOut || !isData(revision.Keys[0].Path)):
+		case why != "" && !slices.Contains(r.announced, revision.Number):
 			s.Metrics.DroppedEdits.Add(float64(len(revision.Keys) + revision.Omitted))
 			raise(true, "EditEnded", revision, "has ended: %s. %s", why, r.advice(revision))
 		}

@@ -145,18 +145,24 @@ func (s *Saver) Tidy() {
 	}
 }
 
-// MayBeUnsaved reports whether a copy may have had an edit that a replica did not live to save.
-// A save is put off only within a second of the last one.
-func (s *Saver) MayBeUnsaved(work *karmada.Work) bool {
+// MayBeUnsaved reports whether a copy may have an edit that no replica has saved. After an outage that is
+// any copy that keeps edits. Otherwise a save is put off only within a second of the last one.
+func (s *Saver) MayBeUnsaved(work *karmada.Work, afterOutage bool) bool {
 	const recently = 10 * time.Minute
-	isEdited := len(work.Status.ManifestStatuses) > 0 && work.Status.ManifestStatuses[0].Status.Count() > 0
-	stub := s.stubs.get(karmada.MemberEditRef(karmada.BindingOf(work.Annotations), karmada.ClusterOf(work.Namespace)))
-	if stub == nil {
-		manifest, err := work.Manifest()
-		_, hasBase := manifest.Annotation(interpreter.AnnotationBase)
-		return isEdited || err == nil && !hasBase && interpreter.OptsIn(manifest) // No status tells of those.
+	manifest, err := work.Manifest()
+	if err != nil {
+		return false
 	}
-	return isEdited != (stub.state == karmada.InCopy) || time.Since(stub.saved) < recently
+	_, hasBase := manifest.Annotation(interpreter.AnnotationBase)
+	isEdited := len(work.Status.ManifestStatuses) > 0 && work.Status.ManifestStatuses[0].Status.Count() > 0
+	switch stub := s.stubs.get(karmada.MemberEditRef(karmada.BindingOf(work.Annotations), karmada.ClusterOf(work.Namespace))); {
+	case interpreter.OptsIn(manifest) && (afterOutage || !hasBase && stub == nil): // Without a base, no status tells of edits.
+		return true
+	case stub == nil:
+		return isEdited
+	default:
+		return hasBase && isEdited != (stub.state == karmada.InCopy) || time.Since(stub.saved) < recently
+	}
 }
 
 // Run saves until ctx ends, and then for up to two seconds what is left.

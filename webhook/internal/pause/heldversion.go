@@ -146,7 +146,8 @@ func (r *Reconciler) heldVersion(ctx context.Context, binding karmada.Ref, c cau
 		if err != nil {
 			return nil, err
 		}
-		if work != nil {
+		// One cluster's saved edit must not pass to another.
+		if work != nil && !work.Get("metadata", "annotations", karmada.AnnotationRestored).Exists() {
 			if v := heldVersionIn(*work); v != nil {
 				return v, nil
 			}

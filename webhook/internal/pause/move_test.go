@@ -120,6 +120,12 @@ var moveCases = cases{
 		requireDispatched(t, work)
 		assert.Equal(t, map[string]string{"level": "info", "zone": "old"}, kt.Data(kt.Manifest(t, work)))
 	},
+	"a Work that carries a saved edit does not pass its manifest on": func(t *testing.T, f *fixture) {
+		a := f.configMap(inMember1)
+		f.pause(withMoves)
+		f.patch(f.write(a, "member1", none), `metadata: {annotations: {holdfast.dev/restored: "{}"}}`)
+		assert.True(t, kt.Flag(f.write(a, "member2", none), "suspendDispatching"))
+	},
 	"scaling moves no divided replicas": func(t *testing.T, f *fixture) {
 		a := f.deployment(divided + `, replicas: 4, clusters: [{name: member1, replicas: 4}]`)
 		f.pause(withMoves)
