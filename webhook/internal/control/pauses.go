@@ -52,7 +52,7 @@ func (p *Plane) hooksMayPause(kind schema.GroupVersionKind) bool {
 
 func (p *Plane) enforcePauses(ctx context.Context) error {
 	return p.pauses.Enforce(ctx, func(ctx context.Context) error {
-		if err := p.applyRegistration(ctx, false); err != nil {
+		if err := p.applyRegistration(ctx, nil, false); err != nil {
 			return err
 		}
 		// Nothing tells when the API server has loaded a registration, or another replica has seen a Pause.

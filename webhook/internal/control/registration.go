@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -13,10 +14,14 @@ import (
 	"holdfast.dev/holdfast/webhook/internal/tasks"
 )
 
-func (p *Plane) register(ctx context.Context) error { return p.applyRegistration(ctx, true) }
+// register also drops the kinds that nothing needs any more. If it cannot tell, they all stay.
+func (p *Plane) register(ctx context.Context) error {
+	needs, err := p.findNeeds(ctx)
+	return errors.Join(err, p.applyRegistration(ctx, needs, true))
+}
 
 // applyRegistration writes the registration. A sweep reads every Work, which a new Pause has no need of.
-func (p *Plane) applyRegistration(ctx context.Context, sweep bool) error {
+func (p *Plane) applyRegistration(ctx context.Context, needs kindNeeds, sweep bool) error {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	if installed, err := p.isInstalled(ctx); !installed {
@@ -24,7 +29,13 @@ func (p *Plane) applyRegistration(ctx context.Context, sweep bool) error {
 	}
 	p.registering.Lock()
 	defer p.registering.Unlock()
-	changed, err := p.registration().Apply(ctx, p.client)
+	kept, err := p.keptKinds(ctx, needs)
+	if err != nil {
+		return err
+	}
+	registration := p.registration()
+	registration.RetainKinds = append(registration.RetainKinds, kept...)
+	changed, err := registration.Apply(ctx, p.client)
 	if changed && err == nil {
 		p.Log.Info("registered with Karmada", "url", p.URL)
 	}

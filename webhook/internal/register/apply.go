@@ -2,6 +2,7 @@ package register
 
 import (
 	"context"
+	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,23 +11,57 @@ import (
 	"holdfast.dev/holdfast/internal/karmada"
 )
 
+// annotationKinds repeats the interpreter's kinds, as APIVERSION/KIND with commas between. It outlasts
+// a replica of the first release, which replaces the rules with its own and keeps the metadata.
+const annotationKinds = "holdfast.dev/kinds"
+
+// Kinds returns those that Retain is registered for, and those that it was when Apply last ran.
+func Kinds(ctx context.Context, client *karmada.Client) ([]schema.GroupVersionKind, error) {
+	stored, err := karmada.Find[karmada.Configuration[karmada.InterpreterWebhook]](ctx, client, karmada.Ref{Resource: karmada.InterpreterWebhooks, Name: karmada.Name})
+	if stored == nil {
+		return nil, err
+	}
+	var kinds []schema.GroupVersionKind
+	for name := range strings.SplitSeq(stored.Annotations[annotationKinds], ",") {
+		if i := strings.LastIndexByte(name, '/'); i > 0 {
+			kinds = append(kinds, schema.FromAPIVersionAndKind(name[:i], name[i+1:]))
+		}
+	}
+	for _, webhook := range stored.Webhooks {
+		for _, rule := range webhook.Rules {
+			// Holdfast writes one rule for each kind.
+			if len(rule.APIGroups) == 1 && len(rule.APIVersions) == 1 && len(rule.Kinds) == 1 {
+				kinds = append(kinds, schema.GroupVersionKind{Group: rule.APIGroups[0], Version: rule.APIVersions[0], Kind: rule.Kinds[0]})
+			}
+		}
+	}
+	return sorted(kinds), nil
+}
+
 // Apply creates or corrects the configurations, and reports whether any changed.
 func (r Registration) Apply(ctx context.Context, client *karmada.Client) (changed bool, err error) {
+	var kinds []string
+	for _, kind := range sorted(r.RetainKinds) {
+		kinds = append(kinds, kind.GroupVersion().String()+"/"+kind.Kind)
+	}
 	// Retain goes first: until it is registered, Karmada reverts edits.
-	interpreterChanged, err := apply(ctx, client, karmada.InterpreterWebhooks, "ResourceInterpreterWebhookConfiguration", r.interpreterWebhooks())
+	interpreterChanged, err := apply(ctx, client, karmada.InterpreterWebhooks, "ResourceInterpreterWebhookConfiguration", r.interpreterWebhooks(),
+		map[string]string{annotationKinds: strings.Join(kinds, ",")})
 	if err != nil {
 		return false, err
 	}
-	mutatingChanged, err := apply(ctx, client, karmada.MutatingWebhooks, "MutatingWebhookConfiguration", r.mutatingWebhooks())
+	mutatingChanged, err := apply(ctx, client, karmada.MutatingWebhooks, "MutatingWebhookConfiguration", r.mutatingWebhooks(), nil)
 	if err != nil {
 		return interpreterChanged, err
 	}
-	validatingChanged, err := apply(ctx, client, karmada.ValidatingWebhooks, "ValidatingWebhookConfiguration", r.validatingWebhooks())
+	validatingChanged, err := apply(ctx, client, karmada.ValidatingWebhooks, "ValidatingWebhookConfiguration", r.validatingWebhooks(), nil)
 	return interpreterChanged || mutatingChanged || validatingChanged, err
 }
 
 // apply always writes, and leaves it to the API server to fill in defaults and see that nothing differs.
-func apply[Webhook any](ctx context.Context, client *karmada.Client, resource schema.GroupVersionResource, kind string, webhooks []Webhook) (changed bool, err error) {
+func apply[Webhook any](ctx context.Context, client *karmada.Client, resource schema.GroupVersionResource, kind string,
+	webhooks []Webhook, annotations map[string]string,
+) (changed bool, err error) {
 	ref := karmada.Ref{Resource: resource, Name: karmada.Name}
 	err = karmada.RetryRace(func() error {
 		stored, err := karmada.Find[metav1.PartialObjectMetadata](ctx, client, ref)
@@ -37,11 +72,16 @@ func apply[Webhook any](ctx context.Context, client *karmada.Client, resource sc
 			TypeMeta:   metav1.TypeMeta{APIVersion: resource.GroupVersion().String(), Kind: kind},
 			ObjectMeta: karmada.OwnMeta("", karmada.Name), Webhooks: webhooks,
 		}
+		if stored != nil {
+			wanted.ObjectMeta = stored.ObjectMeta
+		}
+		for key, value := range annotations {
+			metav1.SetMetaDataAnnotation(&wanted.ObjectMeta, key, value)
+		}
 		if stored == nil {
 			changed = true
 			return karmada.Create(ctx, client, ref, &wanted)
 		}
-		wanted.ObjectMeta = stored.ObjectMeta
 		err = karmada.Update(ctx, client, ref, &wanted)
 		changed = wanted.ResourceVersion != stored.ResourceVersion
 		return err

@@ -1,0 +1,88 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/webhook/internal/register"
+	"holdfast.dev/holdfast/webhook/internal/works"
+)
+
+// A kindNeeds says, for each kind that was looked into, whether a Work needs it registered.
+type kindNeeds map[schema.GroupVersionKind]bool
+
+// findNeeds looks into the kinds that have been registered and are no longer configured. An opt-in alone
+// registers no kind, or any tenant could have all Secrets sent here, or Karmada's own Retain replaced.
+func (p *Plane) findNeeds(ctx context.Context) (kindNeeds, error) {
+	earlier, err := register.Kinds(ctx, p.client)
+	if err != nil {
+		return nil, err
+	}
+	// The first release kept no record of its kinds, so its default is always looked into.
+	earlier = append(earlier, schema.GroupVersionKind{Version: "v1", Kind: "ConfigMap"})
+	configured := p.registration().RetainKinds
+	needs, open := kindNeeds{}, map[schema.GroupVersionKind]bool{}
+	for _, kind := range earlier {
+		if !slices.Contains(configured, kind) {
+			if needs[kind] = false; p.mayHaveWorks(kind) {
+				open[kind] = true
+			}
+		}
+	}
+	if len(open) == 0 {
+		return needs, nil
+	}
+	allFound := errors.New("every kind is needed")
+	err = karmada.List(ctx, p.client, karmada.Query{Resource: karmada.Works, PageSize: workPage}, func(work *karmada.Work) error {
+		manifest, err := work.Manifest()
+		if err != nil || !open[manifest.GroupVersionKind()] || !needsRetain(work, manifest) {
+			return nil //nolint:nilerr // A Work without a manifest has no copy.
+		}
+		kind := manifest.GroupVersionKind()
+		p.Log.Warn("a kind that --kinds lacks stays registered, because Karmada would overwrite the edits of its opted-in objects",
+			"kind", kind.GroupVersion().String()+"/"+kind.Kind, "example", manifest.String())
+		needs[kind] = true
+		if delete(open, kind); len(open) == 0 {
+			return allFound
+		}
+		return nil
+	})
+	if err != nil && !errors.Is(err, allFound) {
+		return nil, err
+	}
+	return needs, nil
+}
+
+// mayHaveWorks spares reading every Work. A binding's name ends in its template's kind.
+func (p *Plane) mayHaveWorks(kind schema.GroupVersionKind) bool {
+	suffix := "-" + strings.ToLower(kind.Kind)
+	return slices.ContainsFunc(p.index.All(), func(w *works.Work) bool { return strings.HasSuffix(w.Binding.Name, suffix) })
+}
+
+// needsRetain reports whether the template or the member has opted a Work's copy in.
+func needsRetain(work *karmada.Work, manifest interpreter.Object) bool {
+	reports := work.Status.ManifestStatuses
+	return interpreter.OptsIn(manifest) || len(reports) > 0 && reports[0].Status.MemberOptIn == interpreter.OptInActive
+}
+
+// keptKinds returns the kinds to register beside the configured ones. A kind goes only when it is
+// known that no Work needs it.
+func (p *Plane) keptKinds(ctx context.Context, needs kindNeeds) ([]schema.GroupVersionKind, error) {
+	kinds, err := register.Kinds(ctx, p.client)
+	kinds = slices.DeleteFunc(kinds, func(kind schema.GroupVersionKind) bool {
+		_, isKnown := needs[kind]
+		return isKnown
+	})
+	for kind, isNeeded := range needs {
+		if isNeeded {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds, err
+}
