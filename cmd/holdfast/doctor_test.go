@@ -52,7 +52,7 @@ func TestDoctorFindsEachFault(t *testing.T) {
 		`pull-mode +FAILED .*: edge`,
 		`scripts +FAILED .*script bad:1: syntax error`,
 		`works +FAILED .*ConfigMap/shop/app in member1 has no base`,
-		`webhooks +FAILED .*deletions.holdfast.dev, .*pauses.holdfast.dev`,
+		`webhooks +FAILED .*deletions.holdfast.dev, overrides.holdfast.dev, pauses.holdfast.dev`,
 		`crds +FAILED .*: CustomResourceDefinition/clusterpauses.holdfast.dev is (missing|being deleted)\.`,
 		`pauses +FAILED +not in force: Pause/shop/stuck \(it waits\)\.`,
 		`pause-targets +FAILED [^:]*: Pause/shop/typo \(no cluster egde\), Pause/shop/typo \(no propagated ConfigMap ap\)\.`,
@@ -66,4 +66,47 @@ func TestVersionNeverGuesses(t *testing.T) {
 	assert.Equal(t, "v1.2.3-dirty", versionOf("v1.2.3-dirty", built("(devel)")))
 	assert.Equal(t, "v1.2.3", versionOf("", built("v1.2.3")))
 	assert.Equal(t, "devel", versionOf("", built("(devel)")))
+}
+
+func TestDoctorFindsAWorkThatIsTooLargeAndShowsNoToken(t *testing.T) {
+	t.Parallel()
+	api, server := kt.StartKarmada(t), kt.Start(t, webhook.Options{})
+	api.Create(t, `{apiVersion: config.karmada.io/v1alpha1, kind: ResourceInterpreterWebhookConfiguration, metadata: {name: holdfast},
+		webhooks: [{name: interpret.holdfast.dev, clientConfig: {url: "%s/interpret/s3cret", caBundle: %q}}]}`,
+		server.URL, base64.StdEncoding.EncodeToString(server.CABundle))
+	events := 0
+	synced := func(binding kt.Object, reason, message string) {
+		events++
+		api.Create(t, `{apiVersion: v1, kind: Event, metadata: {namespace: shop, name: e%d}, reason: %s, message: %q, lastTimestamp: "2020-01-01T00:00:%02dZ",
+			involvedObject: {kind: ResourceBinding, namespace: shop, name: %s, uid: %q}}`, 100-events, reason, message, events, binding.GetName(), binding.GetUID())
+	}
+	failing := func(name, message string) kt.Object {
+		binding := api.Bind(t, kt.YAML(t, `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: %s}}`, name), "")
+		synced(binding, "SyncWorkSucceed", "")
+		synced(binding, "SyncWorkFailed", message)
+		return binding
+	}
+	const tooLarge = "etcdserver: request is too large"
+	failing("catalog", tooLarge)
+	failing("refused", `failed calling webhook "restores.holdfast.dev": Post "https://interpret/admit/restore/s3cret?timeout=10s": EOF`)
+	failing("raced", "the object has been modified")
+	synced(failing("shrunk", tooLarge), "SyncWorkSucceed", "")
+	require.NoError(t, api.Client.Delete(t.Context(), failing("deleted", tooLarge)))
+
+	code, output := holdfast(t.Context(), "doctor", "--kubeconfig", api.Kubeconfig)
+	assert.Equal(t, 1, code, output)
+	assert.Regexp(t, `(?m)^works +FAILED .*ConfigMap/shop/catalog \(its Work is too large for etcd\), ConfigMap/shop/refused \(failed calling`, output)
+	assert.Regexp(t, `(?m)^certificate +ok`, output)
+	assert.Regexp(t, `(?m)^webhooks +FAILED .*restores.holdfast.dev`, output)
+	assert.NotRegexp(t, `s3cret|all in order|shop/(raced|shrunk|deleted)`, output)
+}
+
+func TestDoctorReachesARegisteredServer(t *testing.T) {
+	t.Parallel()
+	api := kt.StartKarmada(t)
+	server := kt.Start(t, webhook.Options{Karmada: api.Config, Listen: kt.FreeAddress(t)})
+	api.AwaitAdmission(t)
+	_, output := holdfast(t.Context(), "doctor", "--kubeconfig", api.Kubeconfig)
+	assert.Contains(t, output, "Karmada asks "+server.URL+"/interpret\n")
+	assert.Regexp(t, `(?m)^admission +ok`, output)
 }

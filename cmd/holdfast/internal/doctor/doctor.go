@@ -70,7 +70,7 @@ func Run(ctx context.Context, client *karmada.Client, namespace string) []Findin
 				finding = Finding{Verdict: Unknown, Detail: err.Error()}
 			}
 		}
-		finding.Check = check.name
+		finding.Check, finding.Detail = check.name, withoutTokens(finding.Detail)
 		findings = append(findings, finding)
 	}
 	return findings
@@ -209,6 +209,16 @@ func (d *doctor) works(ctx context.Context) (Finding, error) {
 		}
 		return false
 	})
+	if err != nil {
+		return Finding{}, err
+	}
+	stuck, err := d.stuckObjects(ctx)
+	if len(stuck) > 0 {
+		return findingFor(append(stuck, unprotected...), "", "stuck, so no change and no opt-in reaches the copies",
+			"split or shrink a template that is too large, and otherwise correct what the message names"), nil
+	} else if len(unprotected) > 0 {
+		err = nil // A known fault says more than an unknown one.
+	}
 	return findingFor(unprotected, fmt.Sprintf("%d opted in, all in order", optedIn), "opted in, but not in order",
 		"correct the annotation or --kinds; a server stamps Works without a base when it starts"), err
 }

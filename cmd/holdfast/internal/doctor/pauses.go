@@ -41,7 +41,7 @@ func (d *doctor) webhooks(ctx context.Context) (Finding, error) {
 	if err != nil {
 		return Finding{}, err
 	}
-	missing := []string{"works.holdfast.dev", "deletions.holdfast.dev", "overrides.holdfast.dev"}
+	missing := []string{"works.holdfast.dev", "restores.holdfast.dev", "deletions.holdfast.dev", "overrides.holdfast.dev"}
 	if len(pauses) > 0 {
 		missing = append(missing, "pauses.holdfast.dev")
 	}
