@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -16,13 +17,14 @@ func newUninstall() *cobra.Command {
 		Long: `Remove all that Holdfast has made on Karmada. Scripts that users wrote or changed stay.
 
 Without Holdfast, Karmada overwrites the kept edits and delivers what was held. While there are any,
-this lists them, changes nothing and exits with 1, unless --force is given.`,
+this lists them, changes nothing and exits with 1, unless --force is given. So it does for saved edits
+that wait for their cluster. Edits that have ended stay on Karmada, as MemberEdits, unless --force is given.`,
 		Example: `  holdfast uninstall --dry-run
   holdfast uninstall`,
 		Args: cobra.NoArgs,
 	}
 	connection := addServerConnection(cmd)
-	force := cmd.Flags().Bool("force", false, "go ahead although edits are lost and pauses end")
+	force := cmd.Flags().Bool("force", false, "go ahead although edits are lost and pauses end, and delete the saved edits")
 	dryRun := cmd.Flags().Bool("dry-run", false, "only show what would happen")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		client, err := connection.client(cmd.Context())
@@ -36,6 +38,12 @@ this lists them, changes nothing and exits with 1, unless --force is given.`,
 		}
 		if err := printLosses(cmd, plan.Losses); err != nil {
 			return err
+		}
+		for _, text := range plan.Notes {
+			note(cmd, "%s", text)
+		}
+		if !*force {
+			plan.KeepSavedEdits()
 		}
 		refused, steps := len(plan.Losses) > 0 && !*force, describe(plan, *dryRun)
 		if !refused && !*dryRun {
@@ -72,6 +80,7 @@ func describe(plan *uninstall.Plan, dryRun bool) (lines string) {
 	if dryRun {
 		suffix = " (dry run)\n"
 	}
+	records := fmt.Sprintf(", with the saved edits of %d copies", plan.Records)
 	for _, ref := range plan.Objects {
 		lines += ref.String() + " deleted" + suffix
 	}
@@ -82,10 +91,16 @@ func describe(plan *uninstall.Plan, dryRun bool) (lines string) {
 		lines += fmt.Sprint(plan.Bindings, " bindings handed back to Karmada", suffix)
 	}
 	for _, ref := range plan.Definitions {
-		lines += ref.String() + " deleted" + suffix
+		if lines += ref.String() + " deleted"; ref == uninstall.SavedEdits && plan.Records > 0 {
+			lines += records
+		}
+		lines += suffix
 	}
 	if lines == "" {
 		lines = "Holdfast is not installed\n"
+	}
+	if plan.Records > 0 && !slices.Contains(plan.Definitions, uninstall.SavedEdits) {
+		lines += uninstall.SavedEdits.String() + " stays" + records + ": --force deletes them\n"
 	}
 	for _, ref := range plan.Scripts {
 		lines += ref.String() + " stays: a user wrote or changed it\n"

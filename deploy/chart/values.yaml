@@ -79,5 +79,5 @@ networkPolicy:
 uninstall:
   # Run `holdfast uninstall` before the release is deleted.
   enabled: true
-  # Go ahead although edits are lost and pauses end.
+  # Go ahead although edits are lost and pauses end, and delete the saved edits.
   force: false

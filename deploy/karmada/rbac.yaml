@@ -30,7 +30,7 @@ rules:
     resourceNames: [holdfast]
     verbs: [get, list, watch, update, delete]
   - {apiGroups: [""], resources: [events], verbs: [create, list, delete]}
-  # To see that a cluster is being removed.
+  # To see that a cluster is being removed, or is not ready.
   - {apiGroups: [""], resources: [namespaces], verbs: [get]}
   - {apiGroups: [cluster.karmada.io], resources: [clusters], verbs: [get]}
   # To read the pause on a live template. Add every other kind that you pause or opt in.

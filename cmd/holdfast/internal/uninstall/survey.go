@@ -7,12 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
 	"holdfast.dev/holdfast/internal/defaultscript"
 	"holdfast.dev/holdfast/internal/karmada"
-	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
 	"holdfast.dev/holdfast/lua"
 )
@@ -21,7 +18,7 @@ import (
 type Plan struct {
 	client    *karmada.Client
 	namespace string
-	// Losses are the edits that Karmada would overwrite, and the pauses that would end.
+	// Losses are the edits that Karmada would overwrite or that wait for their cluster, and the pauses that would end.
 	Losses []Loss
 	// Objects would be deleted, and Scripts, which are the user's, would stay.
 	Objects, Scripts []karmada.Ref
@@ -31,6 +28,10 @@ type Plan struct {
 	Works int
 	// Bindings is the number of bindings that would lose what Holdfast has changed in them.
 	Bindings int
+	// Records is the number of MemberEdits that have an edit, ended or not.
+	Records int
+	// Notes say what was relied on where a cluster could not be read.
+	Notes []string
 
 	// versions are the resourceVersions at which default scripts were found unmodified.
 	versions map[karmada.Ref]string
@@ -85,10 +86,8 @@ func Survey(ctx context.Context, client *karmada.Client, namespace string, progr
 		return nil, err
 	}
 	fleet.Fetch(ctx, client, copies, progress)
-	for _, c := range copies {
-		if what := editsOf(c); what != "" {
-			p.lose(c, what)
-		}
+	if err := p.findEdits(ctx, copies); err != nil {
+		return nil, err
 	}
 	slices.SortStableFunc(p.Losses, func(a, b Loss) int { return strings.Compare(a.Object+" "+a.Cluster, b.Object+" "+b.Cluster) })
 	return p, nil
@@ -99,34 +98,12 @@ func (p *Plan) lose(c *fleet.Copy, what string) {
 }
 
 // workAnnotations are all that Holdfast writes on a Work itself.
-var workAnnotations = []string{karmada.AnnotationHeld, karmada.AnnotationRemovalHeld, karmada.AnnotationNeeded, karmada.AnnotationHeldTemplate}
+var workAnnotations = []string{
+	karmada.AnnotationHeld, karmada.AnnotationRemovalHeld, karmada.AnnotationNeeded, karmada.AnnotationHeldTemplate, karmada.AnnotationRestored,
+}
 
 func needsCleanup(c *fleet.Copy) bool {
 	return c.HasBase() || slices.ContainsFunc(workAnnotations, func(key string) bool { return c.Work.Annotations[key] != "" })
-}
-
-// editsOf prefers the copy itself to its last report, and assumes the worst where it has neither.
-func editsOf(c *fleet.Copy) string {
-	var keys []string
-	switch status := c.Status(); {
-	case c.Err == nil:
-		for _, edit := range interpreter.Diff(c.Manifest, c.Member) {
-			keys = append(keys, edit.Name())
-		}
-	case c.Missing():
-	// A cluster that cannot be reached may have been edited since it reported. One that the caller
-	// may not read has gone on reporting.
-	case c.ReportsAllEdits() && (apierrors.IsForbidden(c.Err) || apierrors.IsNotFound(c.Err)):
-		if keys = slices.Concat(status.Changed, status.Added, status.Deleted); status.Omitted > 0 {
-			keys = append(keys, "more")
-		}
-	default:
-		return fmt.Sprintf("may have edits; the copy cannot be read: %.200s", c.Err)
-	}
-	if len(keys) == 0 {
-		return ""
-	}
-	return "edits would be overwritten: " + fleet.Summary(keys, 5)
 }
 
 // findObjects puts the installation's ConfigMap first, since replicas stop writing to Karmada once it is deleted.
