@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -160,4 +161,45 @@ func TestATemplateMadeAnewGetsNoWaitingEdit(t *testing.T) {
 	s.gets(member1, app, pool("20"))
 	s.keeps(member1, app, pool("20"))
 	s.eventually(func(c *assert.CollectT) { assert.Equal(c, karmada.Ended, s.record(member1, app).Spec.State) })
+}
+
+func TestAnEditOutlivesAPlacementThatFlaps(t *testing.T) {
+	forEachMember(t, func(s story, member cluster) {
+		app, policy := s.delivered(retained, "", member1, member2)
+		s.patch(member, app, `data: {level: debug}`)
+		s.saved(member, app, `InCopy: level="debug"`)
+		versions := s.watch(member, app)
+		for i := range 12 {
+			gap := time.Duration(i%6) * 150 * time.Millisecond
+			s.patch(hub, policy, `spec: {%s}`, placement(otherThan(member)))
+			time.Sleep(gap)
+			s.patch(hub, policy, `spec: {%s}`, placement(member1, member2))
+			time.Sleep(gap)
+		}
+		s.patch(hub, app, `data: {pool: "20"}`)
+		s.gets(member, app, data{"level": "debug", "pool": "20"})
+		s.settles(member, app)
+		s.saved(member, app, `InCopy: level="debug"`)
+		copies := map[string]bool{}
+		for i, version := range versions() {
+			copies[version.Get("metadata", "uid").Text()] = true
+			assert.Equal(s, "debug", dataOf(version)["level"], "version %d", i)
+		}
+		s.Logf("%d copies; %s", len(copies), describe(s.record(member, app)))
+	})
+}
+
+func TestAClusterReturnsWhileTheServerIsDown(t *testing.T) {
+	s := beginAlone(t)
+	app, policy := s.delivered(retained, "", member1, member2)
+	s.patch(member2, app, `data: {level: debug}`)
+	s.saved(member2, app, `InCopy: level="debug"`)
+	s.leaves(member2, app, policy)
+	s.withoutServer(func() {
+		s.patch(hub, policy, `spec: {%s}`, placement(member1, member2))
+		s.keeps(member2, app, nil)
+	})
+	s.gets(member2, app, data{"level": "debug", "pool": "10"})
+	s.settles(member2, app)
+	s.saved(member2, app, `InCopy: level="debug"`)
 }
