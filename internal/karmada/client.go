@@ -32,6 +32,9 @@ type Client struct {
 
 // NewClient returns a Client without contacting the server.
 func NewClient(config *rest.Config) (*Client, error) {
+	if config = rest.CopyConfig(config); config.UserAgent == "" {
+		config.UserAgent = rest.DefaultKubernetesUserAgent() // It names the field manager.
+	}
 	c := &Client{config: config}
 	var err error
 	if c.http, err = rest.HTTPClientFor(config); err != nil {
