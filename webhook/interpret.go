@@ -3,6 +3,7 @@ package webhook
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -61,6 +62,9 @@ func (s *server) retain(ctx context.Context, desired interpreter.Object, memberC
 		observed, served = saver.Requested(ctx, desired, observed)
 	}
 	retained, err := s.hooks.Retain(ctx, interpreter.RetainRequest{Desired: desired, Observed: observed})
+	if saver != nil && errors.Is(err, interpreter.ErrStale) {
+		saver.SawStale(desired, observed)
+	}
 	if err != nil {
 		return response{}, err
 	}

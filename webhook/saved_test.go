@@ -75,6 +75,38 @@ func TestSavedEdits(t *testing.T) {
 		c.saves("InCopy; 2 app.yaml=port: 80\npool: 40\n>port: 81\npool: 40\n; 1 ClusterLeft" + edit)
 	})
 
+	for cause, change := range map[string]string{
+		"Adopted":      `data: {level: debug}`,
+		"OptOut":       `metadata: {annotations: {holdfast.dev/retain-keys: app.yaml}}`,
+		"ConflictLost": `metadata: {annotations: {holdfast.dev/on-conflict: template}}, data: {level: warn}`,
+	} {
+		run("an edit that waits ends on the return with the cause "+cause, func(t *testing.T) {
+			c := h.edited(t)
+			require.NoError(t, h.Client.Delete(t.Context(), c.work))
+			c.saves("Waiting; 1 ClusterLeft level=info>debug")
+			h.Patch(t, c.template, "{%s}", change)
+			c.join()
+			c.saves("Ended; 2 " + cause + " level=info>debug; 1 ClusterLeft level=info>debug")
+			if cause != "Adopted" {
+				c.announces("EditEnded: .* --revision 2")
+			}
+		})
+	}
+
+	run("a preserved copy is taken over as it is", func(t *testing.T) {
+		c := h.edited(t)
+		require.NoError(t, h.Client.Delete(t.Context(), c.work))
+		c.saves("Waiting; 1 ClusterLeft level=info>debug")
+		c.copy = kt.Merged(t, c.copy, `data: {level: later}`)
+		c.work = h.MustDispatch(t, c.template, "member1")
+		kt.Eventually(t, func(collect *assert.CollectT) {
+			c.work = h.Read(t, c.work)
+			assert.True(collect, h.server.Post(t, h.route, kt.InterpretBody(t, "Retain", kt.Desired(kt.Manifest(t, c.work), c.copy), c.copy)).Successful)
+		})
+		c.change(`data: {pool: "2"}`)
+		assert.Equal(t, "later", kt.Data(c.copy)["level"])
+	})
+
 	run("a template that is made anew starts clean", func(t *testing.T) {
 		c := h.edited(t)
 		require.NoError(t, h.Client.Delete(t.Context(), c.work))
@@ -83,6 +115,7 @@ func TestSavedEdits(t *testing.T) {
 		c.join()
 		assert.Equal(t, "info", kt.Data(c.copy)["level"])
 		c.saves("Ended; 1 ClusterLeft level=info>debug")
+		kt.Eventually(t, func(collect *assert.CollectT) { assert.True(collect, c.record().Spec.Ended[0].End.EarlierTemplate) })
 	})
 
 	run("a Secret's values stay in the member", func(t *testing.T) {

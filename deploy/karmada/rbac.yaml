@@ -77,7 +77,7 @@ metadata:
   name: holdfast-view
   labels: {rbac.authorization.k8s.io/aggregate-to-view: "true"}
 rules:
-  - {apiGroups: [holdfast.dev], resources: [pauses, clusterpauses, memberedits], verbs: [get, list, watch]}
+  - {apiGroups: [holdfast.dev], resources: [pauses, clusterpauses], verbs: [get, list, watch]}
 ---
 # Whoever may edit a namespace may pause it. A ClusterPause holds other tenants' objects too, so it is left out.
 # So are MemberEdits: whoever writes one can change a member's copy as if the member had.

@@ -111,6 +111,7 @@ spec:
                           description: Reset, Adopted, OptOut, ConflictLost, NotKept, CopyDeleted, ClusterLeft or TemplateDeleted.
                           type: string
                         time: {type: string, format: date-time, description: When the server saw the end.}
+                        earlierTemplate: {type: boolean, description: The edit was made to an earlier template of the same name.}
                 ended:
                   description: The last edits that ended, the newest first.
                   type: array

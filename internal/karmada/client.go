@@ -151,7 +151,7 @@ func PatchStatus[T any](ctx context.Context, c *Client, ref Ref, uid types.UID, 
 
 // JSONPatch applies an RFC 6902 patch.
 func (c *Client) JSONPatch(ctx context.Context, ref Ref, patch []byte) error {
-	request := c.request(http.MethodPatch, ref).SetHeader("Content-Type", string(types.JSONPatchType))
+	request := c.request(http.MethodPatch, ref).SetHeader("Content-Type", string(types.JSONPatchType)).Param("fieldManager", Name)
 	return do[struct{}](ctx, request.Body(patch), "patch", ref, nil)
 }
 

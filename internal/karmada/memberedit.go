@@ -125,6 +125,8 @@ const (
 type End struct {
 	Cause EndCause  `json:"cause"`
 	Time  time.Time `json:"time"`
+	// EarlierTemplate is set once the record is about a later template of the same name.
+	EarlierTemplate bool `json:"earlierTemplate,omitempty"`
 }
 
 // An EndCause is why an edit ended.

@@ -22,7 +22,7 @@ type record struct {
 	// announced has the numbers of those for which Retain has raised an Event.
 	announced []int
 	// returned is set if a cluster for which an edit waited has reported its copy.
-	returned bool
+	returned *homecoming
 }
 
 // see takes a sighting in. Manifest is that of the sighting's Work.
@@ -35,41 +35,45 @@ func (r *record) see(ctx context.Context, s sighting, manifest interpreter.Objec
 	switch isWaiting := spec.State == karmada.Waiting; {
 	case s.isBehind(spec.Copy) && r.now.Sub(r.SavedAt()) < time.Minute: // Versions can start over in a rebuilt cluster.
 		return
-	case isWaiting && (seen.WorkUID == spec.Copy.WorkUID || s.work.Restored && len(edits) == 0 && !s.isTracked()):
+	case isWaiting && (seen.WorkUID == spec.Copy.WorkUID || s.work.Restored && !s.isTracked() && !s.isStale):
 		return // The Work is on its way out, or only Retain will tell what has come back.
 	}
 
 	template := karmada.TemplateOf(manifest)
-	var replaced karmada.EndCause
+	isReplaced := false
 	switch {
 	case template.UID != spec.Template.UID:
-		replaced = karmada.CauseTemplateDeleted
+		r.startAnew()
 	case seen.WorkUID != spec.Copy.WorkUID:
-		replaced = karmada.CauseClusterLeft
+		r.leave(karmada.CauseClusterLeft)
 	case seen.UID != spec.Copy.UID:
-		replaced = karmada.CauseCopyDeleted
+		isReplaced = true
 	}
 	before := *cmp.Or(spec.Current, &karmada.Revision{})
 	earlier := before.Keys
-	if r.returned = spec.State == karmada.Waiting && len(spec.Ended) > 0 && replaced == karmada.CauseClusterLeft; r.returned {
+	isBack := spec.State == karmada.Waiting && len(spec.Ended) > 0
+	if isBack {
 		earlier = spec.Ended[0].Keys
 	}
 
 	s.authorOf = interpreter.Authors(s.member)
 	var keys []karmada.SavedKey
 	for _, edit := range edits {
-		if edit.Template.Kind() == tree.Null && hasSameBase(manifest, s.member) && !s.work.Restored {
+		if edit.Template.Kind() == tree.Null && hasSameBase(manifest, s.member) {
 			edit.Template = manifest.Get(edit.Path...)
 		}
 		keys = append(keys, s.savedKey(edit, earlier, r.now))
+	}
+	if isBack && seen.UID != spec.Copy.UID { // A preserved copy has never been without its edit.
+		r.welcome(manifest, keys)
 	}
 	lost := s.lostKeys(before.Keys, r.now)
 	losses, gone := s.decision.losses(), map[karmada.EndCause][]karmada.SavedKey{}
 	for _, key := range before.Keys {
 		next := find(keys, key.Path)
 		switch {
-		case replaced != "" && (next == nil || before.NoValues == "" && !next.Member.Equal(key.Member)):
-			gone[replaced] = append(gone[replaced], key)
+		case isReplaced && (next == nil || before.NoValues == "" && !next.Member.Equal(key.Member)):
+			gone[karmada.CauseCopyDeleted] = append(gone[karmada.CauseCopyDeleted], key)
 		case next != nil || isData(key.Path) && losses[key.Path[1]] != "":
 		case !known(key.Path):
 			keys = append(keys, key)
@@ -141,56 +145,6 @@ func (s sighting) whyGone(key karmada.SavedKey, hasValues bool, manifest interpr
 		return karmada.CauseAdopted
 	default:
 		return karmada.CauseReset
-	}
-}
-
-// leave ends the current edit, because its Work is gone.
-func (r *record) leave(cause karmada.EndCause) {
-	current := *r.Spec.Current
-	r.Spec.Current, r.Spec.Request, r.Spec.State = nil, nil, karmada.Ended
-	if r.end(current, cause, current.Number); cause == karmada.CauseClusterLeft && current.NoValues == "" {
-		r.Spec.State = karmada.Waiting
-	}
-}
-
-// end adds to the history, under number if that is free. An entry that it repeats goes, so that a
-// placement that flaps does not push the others out.
-func (r *record) end(revision karmada.Revision, cause karmada.EndCause, number int) {
-	const kept = 10
-	if number == 0 || slices.ContainsFunc(r.Revisions(), func(other karmada.Revision) bool { return other.Number == number }) {
-		number = r.nextNumber()
-	}
-	revision = r.fit(revision)
-	revision.Number, revision.End = number, &karmada.End{Cause: cause, Time: r.now}
-	others := slices.Clone(r.Spec.Ended)
-	if i := r.repeats(revision, cause); i >= 0 {
-		others = slices.Delete(others, i, i+1)
-	}
-	r.Spec.Ended = slices.Insert(others[:min(len(others), kept-1)], 0, revision)
-	r.ended = append(r.ended, revision)
-}
-
-// repeats returns the index of the ended revision with the same cause and edits, or -1.
-func (r *record) repeats(revision karmada.Revision, cause karmada.EndCause) int {
-	return slices.IndexFunc(r.Spec.Ended, func(other karmada.Revision) bool {
-		return other.End != nil && other.End.Cause == cause && slices.EqualFunc(other.Keys, revision.Keys, func(a, b karmada.SavedKey) bool {
-			return slices.Equal(a.Path, b.Path) && a.Change == b.Change && a.Member.Equal(b.Member)
-		})
-	})
-}
-
-func (r *record) nextNumber() (next int) {
-	for _, revision := range r.Revisions() {
-		next = max(next, revision.Number)
-	}
-	return next + 1
-}
-
-// forget drops what has ended before a time.
-func (r *record) forget(before time.Time) {
-	r.Spec.Ended = slices.DeleteFunc(r.Spec.Ended, func(old karmada.Revision) bool { return old.End == nil || old.End.Time.Before(before) })
-	if len(r.Spec.Ended) == 0 && r.Spec.Current == nil {
-		r.Spec.State = karmada.Ended
 	}
 }
 

@@ -1,6 +1,7 @@
 package edits
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,19 +21,29 @@ func (s *Saver) report(r *record) {
 	for _, revision := range r.ended {
 		cause := revision.End.Cause
 		s.Metrics.EndedEdits.WithLabelValues(string(cause)).Inc()
-		isWaiting := cause == karmada.CauseClusterLeft && (r.Spec.State == karmada.Waiting || r.Spec.Current != nil)
 		switch why := whyEnded[cause]; {
-		case isWaiting:
+		case cause == karmada.CauseClusterLeft && revision.NoValues == "":
 			raise(false, "EditWaiting", revision, "is saved, and comes back if the cluster returns to the placement")
 		case why != "" && !slices.Contains(r.announced, revision.Number):
-			s.Metrics.DroppedEdits.Add(float64(len(revision.Keys) + revision.Omitted))
+			counter := s.Metrics.DroppedEdits
+			if cause == karmada.CauseConflictLost {
+				counter = s.Metrics.Conflicts
+			}
+			counter.Add(float64(len(revision.Keys) + revision.Omitted))
 			raise(true, "EditEnded", revision, "has ended: %s. %s", why, r.advice(revision))
 		}
 	}
-	if r.returned && r.Spec.Current != nil {
-		raise(false, "EditRestored", *r.Spec.Current, "is back in the copy")
-	} else if r.returned && len(r.Spec.Ended) > 0 {
-		raise(true, "EditEnded", r.Spec.Ended[0], "is not in the new copy. %s", r.advice(r.Spec.Ended[0]))
+	h := cmp.Or(r.returned, &homecoming{})
+	if h.back.Keys != nil {
+		raise(false, "EditRestored", h.back, "is back in the copy")
+	}
+	if h.contested.Keys != nil {
+		s.Metrics.Conflicts.Add(float64(len(h.contested.Keys)))
+		raise(true, "EditConflict", h.contested, "conflicts with a change that the template got while the cluster was away; the member wins")
+	}
+	if h.missing.Keys != nil {
+		s.Metrics.DroppedEdits.Add(float64(len(h.missing.Keys)))
+		raise(true, "EditEnded", h.missing, "is not in the new copy. %s", r.advice(h.missing))
 	}
 }
 
@@ -40,6 +51,7 @@ var whyEnded = map[karmada.EndCause]string{
 	karmada.CauseCopyDeleted:     "the copy was deleted in the member",
 	karmada.CauseClusterLeft:     "the cluster left the placement",
 	karmada.CauseTemplateDeleted: "the template was deleted",
+	karmada.CauseConflictLost:    "the template changed it too, and wins",
 	karmada.CauseNotKept:         "no script or hook keeps it any more",
 	karmada.CauseOptOut:          "the template no longer gives it to the member",
 }

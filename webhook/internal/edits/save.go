@@ -12,6 +12,7 @@ import (
 
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
 	"holdfast.dev/holdfast/webhook/internal/works"
 )
 
@@ -115,6 +116,10 @@ func (s *Saver) update(ctx context.Context, r *record, sightings []sighting) err
 		} else if cause != "" {
 			r.leave(cause)
 		}
+	} else if r.Spec.State == karmada.Waiting {
+		if template, err := s.Client.LiveTemplate(ctx, r.Spec.Template); template == nil && err == nil {
+			r.Spec.State = karmada.Ended
+		}
 	}
 	if r.Spec.Request != nil && r.now.Sub(r.Spec.Request.Time) > karmada.RequestLifetime {
 		r.Spec.Request = nil
@@ -123,13 +128,13 @@ func (s *Saver) update(ctx context.Context, r *record, sightings []sighting) err
 	return nil
 }
 
-// manifestOf returns the manifest of a sighting's Work. If that is gone, the copy stands in for it.
+// manifestOf returns the manifest of a sighting's Work, without any saved edit. If that is gone, the copy stands in for it.
 func (s *Saver) manifestOf(ctx context.Context, seen sighting) (interpreter.Object, error) {
-	work, err := karmada.Find[karmada.Work](ctx, s.Client, seen.work.Ref())
+	work, err := karmada.Find[tree.Value](ctx, s.Client, seen.work.Ref())
 	if work == nil {
 		return interpreter.Unstamp(seen.member), err
 	}
-	return work.Manifest()
+	return interpreter.NewObject(Withdraw(*work).Get(works.ManifestsPath...).Get("0"))
 }
 
 // whyWorkIsGone returns no cause while the Work of the current edit stands.

@@ -76,8 +76,20 @@ func (s *Saver) Saw(member interpreter.Object, isEdited bool, decision *Decision
 	if decision != nil && !work.Restored { // Such a manifest is not the template.
 		seen.decision = &Decision{decision.Manifest.Clone(), interpreter.Retained{Object: decision.Retained.Object.Clone(), Changes: decision.Retained.Changes}, decision.Served}
 	}
+	s.add(seen)
+}
+
+// SawStale takes note of a copy for which Retain has returned interpreter.ErrStale. If the manifest carries
+// a saved edit, that must now come out: the copy has been preserved, and may tell of its Work in no other way.
+func (s *Saver) SawStale(manifest, member interpreter.Object) {
+	if work := s.Index.WorkOf(manifest); work != nil && work.Restored {
+		s.add(sighting{work: work, member: member.Clone(), isStale: true})
+	}
+}
+
+func (s *Saver) add(seen sighting) {
+	ref := recordOf(seen.work)
 	s.mutex.Lock()
-	ref := recordOf(work)
 	s.unsaved[ref] = thinned(append(s.unsaved[ref], seen))
 	s.mutex.Unlock()
 	s.queue.Add(ref)
@@ -135,8 +147,14 @@ func (s *Saver) stubChanged(stub *stub) {
 }
 
 // Tidy has the records looked at whose Work has gone unnoticed, that have a request, or that are too old.
+// A few of those that wait are checked for a deleted template, of which no Work would tell.
 func (s *Saver) Tidy() {
-	for _, stub := range s.stubs.all() {
+	checks := 100
+	for _, stub := range s.stubs.all() { // Their order is random.
+		if stub.state == karmada.Waiting && checks > 0 {
+			checks--
+			s.queue.Add(stub.ref())
+		}
 		w := s.Index.Get(stub.workNamespace, stub.workName)
 		isOrphan := stub.state == karmada.InCopy && (w == nil || w.DeletionTimestamp != nil)
 		if isOrphan || stub.hasRequest || !stub.oldest.IsZero() && time.Since(stub.oldest) > s.Retention || stub.state == karmada.Ended && stub.oldest.IsZero() {

@@ -21,6 +21,8 @@ type sighting struct {
 	member interpreter.Object
 	// decision is nil unless Retain has decided what becomes of the copy.
 	decision *Decision
+	// isStale is set if Retain has refused the manifest, as it does one with a saved edit.
+	isStale bool
 	// authorOf is set by the worker.
 	authorOf func(path []string) (manager string, at time.Time)
 }
@@ -77,7 +79,7 @@ func (d *Decision) losses() map[string]karmada.EndCause {
 	var causes map[string]karmada.EndCause
 	for _, change := range d.Retained.Changes {
 		cause := karmada.CauseOptOut
-		if change.Action == interpreter.Conflicted && d.templateWins() {
+		if change.Action == interpreter.Conflicted && templateWins(d.Manifest) {
 			cause = karmada.CauseConflictLost
 		} else if change.Action != interpreter.Dropped {
 			continue
@@ -90,8 +92,8 @@ func (d *Decision) losses() map[string]karmada.EndCause {
 	return causes
 }
 
-func (d *Decision) templateWins() bool {
-	winner, _ := d.Manifest.TemplateAnnotation(interpreter.AnnotationOnConflict)
+func templateWins(manifest interpreter.Object) bool {
+	winner, _ := manifest.TemplateAnnotation(interpreter.AnnotationOnConflict)
 	return strings.EqualFold(strings.TrimSpace(winner), "template")
 }
 

@@ -43,7 +43,7 @@ func (c *Copy) SavedRevision(ctx context.Context, client *karmada.Client, from s
 		return karmada.Revision{}, fmt.Errorf("--revision: got %d, want one of %s", number, Summary(numbers, len(numbers)))
 	case revisions[i].NoValues != "":
 		return karmada.Revision{}, fmt.Errorf("revision %d of %s (%s) cannot be restored: %s", revisions[i].Number, where, revisions[i].Summary(), WhyNoValues(revisions[i].NoValues))
-	case from == "" && (uid != "" && source.UID != "" && uid != source.UID || revisions[i].End != nil && revisions[i].End.Cause == karmada.CauseTemplateDeleted):
+	case from == "" && (uid != "" && source.UID != "" && uid != source.UID || revisions[i].End != nil && revisions[i].End.EarlierTemplate):
 		return karmada.Revision{}, fmt.Errorf("revision %d of %s is of an earlier template with that name; --from %s restores it", revisions[i].Number, where, source.Name)
 	}
 	return revisions[i], nil
