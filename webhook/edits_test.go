@@ -57,9 +57,9 @@ type savedCopy struct {
 	version              int
 }
 
-func (h *hub) propagate(t *testing.T, format string, args ...any) *savedCopy {
+func (h *hub) propagate(t *testing.T, content string) *savedCopy {
 	c := &savedCopy{hub: h, t: t}
-	c.template = h.Create(t, `{metadata: {namespace: shop, generateName: app-, annotations: {holdfast.dev/retain: "true"}}, apiVersion: v1, `+format+`}`, args...)
+	c.template = h.Create(t, `{metadata: {namespace: shop, generateName: app-, annotations: {holdfast.dev/retain: "true"}}, apiVersion: v1, %s}`, content)
 	h.Bind(t, c.template, "clusters: [{name: member1}]")
 	c.join()
 	return c
@@ -91,8 +91,8 @@ func (c *savedCopy) edit(format string, args ...any) {
 }
 
 // change changes the template, and carries that to the copy.
-func (c *savedCopy) change(format string, args ...any) {
-	c.Patch(c.t, c.template, format, args...)
+func (c *savedCopy) change(patch string) {
+	c.Patch(c.t, c.template, "{%s}", patch)
 	c.work = c.MustDispatch(c.t, c.template, "member1")
 	c.retain()
 }

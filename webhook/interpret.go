@@ -59,7 +59,10 @@ func (s *server) retain(ctx context.Context, desired interpreter.Object, memberC
 	}
 	var served time.Time
 	if saver != nil {
-		observed, served = saver.Requested(ctx, desired, observed)
+		var changed interpreter.Object
+		if changed, served = saver.Requested(ctx, desired, observed); changed.Get().Exists() {
+			observed, saver = changed, nil // The member may refuse the write. The next request shows the outcome.
+		}
 	}
 	retained, err := s.hooks.Retain(ctx, interpreter.RetainRequest{Desired: desired, Observed: observed})
 	if saver != nil && errors.Is(err, interpreter.ErrStale) {

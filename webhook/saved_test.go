@@ -30,7 +30,7 @@ func TestSavedEdits(t *testing.T) {
 		"Adopted": func(c *savedCopy) { c.change(`data: {level: debug}`) },
 		"OptOut":  func(c *savedCopy) { c.change(`metadata: {annotations: {holdfast.dev/retain: "false"}}`) },
 		"ConflictLost": func(c *savedCopy) {
-			c.change(`{metadata: {annotations: {holdfast.dev/on-conflict: template}}, data: {level: warn}}`)
+			c.change(`metadata: {annotations: {holdfast.dev/on-conflict: template}}, data: {level: warn}`)
 		},
 		"CopyDeleted": func(c *savedCopy) {
 			c.create()
@@ -152,6 +152,19 @@ func TestSavedEdits(t *testing.T) {
 		}
 		assert.Equal(t, "from-debug", kt.Data(c.copy)["level"])
 		c.saves("InCopy; 1 level=info>from-debug")
+	})
+
+	run("a request that the member refuses ends no edit", func(t *testing.T) {
+		c := h.edited(t)
+		api, err := karmada.NewClient(h.Config)
+		require.NoError(t, err)
+		record := c.record()
+		record.Spec.Request = &karmada.EditRequest{Time: time.Now(), Keys: []karmada.RequestedKey{{Path: []string{"data", "level"}, Reset: true}}}
+		require.NoError(t, api.SaveEdit(t.Context(), record))
+		kt.Eventually(t, func(collect *assert.CollectT) {
+			assert.NotContains(collect, string(h.server.Post(t, h.route, kt.InterpretBody(t, "Retain", kt.Desired(kt.Manifest(t, c.work), c.copy), c.copy)).Patch), "debug")
+		})
+		assert.Never(t, func() bool { return describe(c.record()) != isSaved }, 2*time.Second, 400*time.Millisecond)
 	})
 
 	run("neither a stranger nor another member plants, changes, erases or reads an edit", func(t *testing.T) {

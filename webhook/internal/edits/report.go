@@ -65,6 +65,9 @@ func (r *record) advice(revision karmada.Revision) string {
 	}
 	t := r.Spec.Template
 	command := fmt.Sprintf("holdfast restore %s/%s --cluster %s --revision %d", strings.ToLower(t.Kind), t.Name, r.Spec.Cluster, revision.Number)
+	if revision.End != nil && revision.End.Cause == karmada.CauseTemplateDeleted {
+		command += " --from " + t.Name
+	}
 	if t.Namespace != "" {
 		command += " -n " + t.Namespace
 	}

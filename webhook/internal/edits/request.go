@@ -8,23 +8,23 @@ import (
 	"holdfast.dev/holdfast/interpreter"
 )
 
-// Requested returns a copy as if the member had done what its record's request asks for. Served is the
-// time of that request, once the copy needs no more change. A request that cannot be read is left for
-// the next Retain.
+// Requested returns a copy as if the member had done what its record's request asks for, or the zero
+// Object if there is nothing to change. Served is then the time of the request, if there is one.
+// A request that cannot be read is left for the next Retain.
 func (s *Saver) Requested(ctx context.Context, manifest, member interpreter.Object) (changed interpreter.Object, served time.Time) {
 	work := s.Index.WorkOf(manifest)
 	if work == nil || work.Restored {
-		return member, time.Time{}
+		return interpreter.Object{}, time.Time{}
 	}
 	ref := recordOf(work)
 	if stub := s.stubs.get(ref); stub == nil || !stub.hasRequest {
-		return member, time.Time{}
+		return interpreter.Object{}, time.Time{}
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	r, _ := karmada.Find[karmada.MemberEdit](ctx, s.Client, ref)
 	if r == nil || r.Spec.Request == nil || time.Since(r.Spec.Request.Time) > karmada.RequestLifetime {
-		return member, time.Time{}
+		return interpreter.Object{}, time.Time{}
 	}
 	changed, served = member, r.Spec.Request.Time
 	for _, key := range r.Spec.Request.Keys {
@@ -35,12 +35,15 @@ func (s *Saver) Requested(ctx context.Context, manifest, member interpreter.Obje
 		switch {
 		case len(key.Path) == 0 || now.Equal(key.To):
 		case !now.Equal(key.From):
-			return member, r.Spec.Request.Time // It has been edited again. Half a request is worse than none.
+			return interpreter.Object{}, r.Spec.Request.Time // It has been edited again. Half a request is worse than none.
 		default:
 			if next, err := changed.Set(key.To, key.Path...); err == nil {
 				changed, served = next, time.Time{}
 			}
 		}
+	}
+	if !served.IsZero() {
+		return interpreter.Object{}, served
 	}
 	return changed, served
 }

@@ -69,10 +69,12 @@ func (c *Copy) PlanRestore(revision karmada.Revision, scripts []lua.Load) (Resto
 	}
 	var dropped []string
 	for _, change := range redone.Changes {
-		if change.Action == interpreter.Dropped {
+		switch change.Action {
+		case interpreter.Dropped:
 			dropped = append(dropped, fmt.Sprintf("%s (%s)", change.Key, change.Reason))
-		} else if change.Action == interpreter.Conflicted {
+		case interpreter.Conflicted:
 			plan.Conflicts = append(plan.Conflicts, change.Key)
+		default:
 		}
 	}
 	if dropped != nil {
