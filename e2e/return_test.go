@@ -203,3 +203,19 @@ func TestAClusterReturnsWhileTheServerIsDown(t *testing.T) {
 	s.settles(member2, app)
 	s.saved(member2, app, `InCopy: level="debug"`)
 }
+
+func TestAPreservedCopyIsTakenOverAsItIs(t *testing.T) {
+	forEachMember(t, func(s story, member cluster) {
+		app, policy := s.delivered(retained, "preserveResourcesOnDeletion: true, conflictResolution: Overwrite", member1, member2)
+		s.patch(member, app, `data: {level: debug}`)
+		s.saved(member, app, "InCopy: level=")
+		s.patch(hub, policy, `spec: {%s}`, placement(otherThan(member)))
+		s.eventually(func(c *assert.CollectT) { assert.False(c, s.work(member, app).Exists()) })
+		s.patch(member, app, `data: {level: trace}`)
+
+		s.patch(hub, policy, `spec: {%s}`, placement(member1, member2))
+		s.settles(member, app)
+		s.patch(hub, app, `data: {pool: "20"}`)
+		s.gets(member, app, data{"level": "trace", "pool": "20"})
+	})
+}

@@ -64,3 +64,11 @@ func TestAHeldWorkOfVersion1Opens(t *testing.T) {
 	assert.Equal(t, map[string]string{"level": "info"}, kt.Data(kt.Manifest(t, p.Work)))
 	assert.True(t, karmada.ParseMark(p.Work.GetAnnotations()[karmada.AnnotationHeld]).New)
 }
+
+func TestARestoredWorkOfVersion1GivesItsTemplateBack(t *testing.T) {
+	work := sample(t, "restored-work-v1")
+	admitted, err := kt.Start(t, webhook.Options{}).Post(t, "/admit", kt.AdmitBody(t, work, work)).Apply(t, work)
+	require.NoError(t, err)
+	assert.Equal(t, map[string]string{"level": "info"}, kt.Data(kt.Manifest(t, admitted)))
+	assert.Empty(t, admitted.GetAnnotations())
+}
