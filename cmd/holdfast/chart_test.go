@@ -185,11 +185,12 @@ func TestInstallUpgradeUninstallAndInstallAgain(t *testing.T) {
 	assert.Nil(t, h.script("dropped"))
 
 	template := h.api.Create(t, `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: app, annotations: {holdfast.dev/retain: "true"}}}`)
-	h.api.Bind(t, template, "clusters: [{name: member1}, {name: member2}]")
+	binding := h.api.Bind(t, template, "clusters: [{name: member1}, {name: member2}]")
 	edited := h.api.MustDispatch(t, template, "member1")
 	h.api.Patch(t, edited, `status: {manifestStatuses: [{status: {tracked: true, added: [mine]}}]}`)
 	h.api.Patch(t, template, `metadata: {labels: {work.karmada.io/paused: "true"}}`)
 	suspended := h.api.MustDispatch(t, template, "member2")
+	h.api.Patch(t, binding, `spec: {clusters: [{name: member2}]}`)
 	kt.Eventually(t, func(c *assert.CollectT) { // The server learns of the label from a watch.
 		assert.ErrorContains(c, h.api.Client.Delete(t.Context(), edited, client.DryRunAll), "is paused")
 	})

@@ -11,7 +11,7 @@ import (
 
 // IsUntouched reports whether a ConfigMap is a default script that is still as Holdfast wrote it.
 func IsUntouched(configMap tree.Value) bool {
-	object, err := interpreter.NewObject(karmada.AsConfigMap(configMap))
+	object, err := interpreter.NewObject(AsCopy(karmada.AsConfigMap(configMap)))
 	if err != nil {
 		return false
 	}
@@ -19,3 +19,7 @@ func IsUntouched(configMap tree.Value) bool {
 	edits, _ := interpreter.Inspect(object)
 	return manager == karmada.Name && lua.IsScript(object) && edits.Tracked && edits.Count() == 0
 }
+
+// AsCopy returns a script's ConfigMap without its managedFields. They show that Karmada has not written
+// its base, which in a member's copy means that a backup has been restored.
+func AsCopy(configMap tree.Value) tree.Value { return configMap.Without("metadata", "managedFields") }

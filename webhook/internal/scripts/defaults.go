@@ -75,7 +75,7 @@ func deliver(ctx context.Context, client *karmada.Client, ref karmada.Ref, sourc
 		log.Info("a user has written, changed or deleted this default script; it is left alone", "script", source.Name)
 		return nil
 	}
-	observed, err := interpreter.NewObject(*stored)
+	observed, err := interpreter.NewObject(defaultscript.AsCopy(*stored))
 	if err != nil {
 		return err
 	}
