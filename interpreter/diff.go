@@ -14,6 +14,8 @@ type Edit struct {
 	Path []string
 	// Template and Member are the two values. One is absent if the member added or deleted the key.
 	Template, Member tree.Value
+	// Position is the place of an item that the member added to a list. 1 is the first, and -1 the last.
+	Position int
 }
 
 // Name returns the key of the data, or else a JSON pointer.
@@ -61,7 +63,7 @@ func MemberEdits(manifest, member Object) []Edit {
 func Diff(manifest, member Object) []Edit {
 	edits := map[string]Edit{}
 	add := func(path ...string) {
-		if e := (Edit{slices.Clone(path), manifest.Get(path...), member.Get(path...)}); !e.Template.Equal(e.Member) {
+		if e := (Edit{Path: slices.Clone(path), Template: manifest.Get(path...), Member: member.Get(path...)}); !e.Template.Equal(e.Member) {
 			edits[tree.Pointer(path)] = e
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"holdfast.dev/holdfast/interpreter/tree"
 )
 
 // A Hook ties a RetainHook, a PausedHook or both to kinds.
@@ -48,6 +50,9 @@ type RetainRequest struct {
 	Desired Object
 	// Observed is the member's copy.
 	Observed Object
+	// Schema is the openAPIV3Schema of a custom resource, if Karmada has its CRD. The built-in hook
+	// reads the keys of lists from it.
+	Schema tree.Value
 }
 
 // Retained is the answer of a RetainHook.

@@ -52,6 +52,9 @@ type MemberEditSpec struct {
 	// Copy is the one that the server had last seen when it wrote the record.
 	Copy    SeenCopy  `json:"copy,omitzero"`
 	Current *Revision `json:"current,omitempty"`
+	// Conflicts and MemberOptIn are kept for the kinds whose status is Karmada's own, and so cannot report them.
+	Conflicts   []interpreter.Conflict `json:"conflicts,omitempty"`
+	MemberOptIn interpreter.OptIn      `json:"memberOptIn,omitempty"`
 	// Ended has the newest first.
 	Ended   []Revision   `json:"ended,omitempty"`
 	Request *EditRequest `json:"request,omitempty"`
@@ -105,6 +108,8 @@ type SavedKey struct {
 	// Template is the value that the member started from. It is absent for an added key, and where it is not known.
 	Template tree.Value `json:"template,omitzero"`
 	Member   tree.Value `json:"member,omitzero"`
+	// Position is that of an added list item, as in interpreter.Edit.
+	Position int `json:"position,omitempty"`
 	// Manager is the field manager that wrote the value, if the copy tells. Time is when it did, or else
 	// when the server first saw the value.
 	Manager string    `json:"manager,omitempty"`
@@ -246,7 +251,7 @@ func (r Revision) Summary() string {
 func (r Revision) Edits() []interpreter.Edit {
 	edits := make([]interpreter.Edit, len(r.Keys))
 	for i, key := range r.Keys {
-		if edits[i] = (interpreter.Edit{Path: key.Path, Template: key.Template, Member: key.Member}); key.Change != KeyAdded && !key.Template.Exists() {
+		if edits[i] = (interpreter.Edit{Path: key.Path, Template: key.Template, Member: key.Member, Position: key.Position}); key.Change != KeyAdded && !key.Template.Exists() {
 			edits[i].Template = tree.NewNull()
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // With returns v with value at path. It makes maps where parents are missing or are no
@@ -76,17 +75,6 @@ func Patch(from, to Value) []byte {
 	}
 	patch[0] = '[' // Each operation begins with a comma.
 	return append(patch, ']')
-}
-
-var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
-
-// Pointer returns a path as an RFC 6901 JSON pointer.
-func Pointer(path []string) string {
-	var pointer strings.Builder
-	for _, name := range path {
-		pointer.WriteString("/" + pointerEscaper.Replace(name))
-	}
-	return pointer.String()
 }
 
 func appendPatch(patch []byte, pointer string, from, to Value) []byte {

@@ -123,7 +123,8 @@ func (v Value) AppendText(dst []byte) []byte {
 // Size returns the length of a string's, number's or boolean's JSON text. Its content is no longer.
 func (v Value) Size() int { return len(v.raw) }
 
-// Get follows map fields and list indexes, and returns the absent Value where the path ends early.
+// Get follows map fields, list indexes and selectors such as [name=app]. It returns the absent Value
+// where the path ends early.
 func (v Value) Get(path ...string) Value {
 	kind, children := v.kind, v.children
 	for depth, name := range path {
@@ -210,6 +211,10 @@ func sameNumber(a, b []byte) bool {
 
 // find returns the position of a field or index, or where a missing field would go.
 func find(kind Kind, children []child, name string) (int, bool) {
+	if kind == List && IsSelector(name) {
+		i := slices.IndexFunc(children, func(c child) bool { return c.value.Matches(name) })
+		return i, i >= 0
+	}
 	if kind == List {
 		i, err := strconv.Atoi(name)
 		return i, err == nil && i >= 0 && i < len(children) && strconv.Itoa(i) == name
