@@ -12,7 +12,7 @@ var kindPattern = regexp.MustCompile(`^(?:([a-z0-9][-.a-z0-9]*)/)?(v[0-9][a-z0-9
 
 // commonKinds may be written without their API version.
 var commonKinds = map[string]string{
-	"ConfigMap": "v1", "Secret": "v1", "Service": "v1", "ServiceAccount": "v1",
+	"ConfigMap": "v1", "Secret": "v1", "Service": "v1", "ServiceAccount": "v1", "PersistentVolume": "v1", "PersistentVolumeClaim": "v1",
 	"Deployment": "apps/v1", "StatefulSet": "apps/v1", "DaemonSet": "apps/v1", "Job": "batch/v1", "CronJob": "batch/v1",
 }
 

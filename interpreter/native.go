@@ -2,6 +2,7 @@ package interpreter
 
 import (
 	"errors"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -9,25 +10,83 @@ import (
 	"holdfast.dev/holdfast/interpreter/tree"
 )
 
+// An issuedField is one that a member's API server or controllers fill in, and that an update must not take away.
+type issuedField struct {
+	path   []string
+	reason string
+	// asDefault is set if the template's own value comes first.
+	asDefault bool
+}
+
+var issuedFields = map[schema.GroupVersionKind][]issuedField{
+	{Version: "v1", Kind: "Service"}: {
+		{path: []string{"spec", "clusterIP"}, reason: "the member allocates the address"},
+		{path: []string{"spec", "healthCheckNodePort"}, reason: "the member allocates the port"},
+	},
+	{Version: "v1", Kind: "PersistentVolume"}: {
+		{path: []string{"spec", "claimRef"}, reason: "the member binds the volume"},
+	},
+	{Version: "v1", Kind: "PersistentVolumeClaim"}: {
+		{path: []string{"spec", "volumeName"}, reason: "the member binds the claim"},
+		{path: []string{"spec", "storageClassName"}, reason: "the member's default class cannot be taken away", asDefault: true},
+	},
+	{Group: "batch", Version: "v1", Kind: "Job"}: {
+		{path: []string{"spec", "selector", "matchLabels"}, reason: "the member generates the selector"},
+		{path: []string{"spec", "template", "metadata", "labels"}, reason: "the member generates labels for the Pods"},
+	},
+}
+
 // retainAsKarmada applies Karmada's built-in Retain rules, which Karmada skips for a kind that a
 // webhook is registered for.
 func retainAsKarmada(r Retained, observed Object) (Retained, error) {
-	keep := func(reason string, path ...string) {
-		if members := observed.Get(path...); !members.Equal(r.Object.Get(path...)) {
-			r.Object, r.Changes = r.Object.With(members, path...), append(r.Changes, Change{Key: tree.Pointer(path), Action: Kept, Reason: reason})
+	set := func(value tree.Value, reason string, path ...string) {
+		if !value.Equal(r.Object.Get(path...)) {
+			r.Object, r.Changes = r.Object.With(value, path...), append(r.Changes, Change{Key: tree.Pointer(path), Action: Kept, Reason: reason})
+		}
+	}
+	kind := r.Object.GroupVersionKind()
+	for _, f := range issuedFields[kind] {
+		if members := observed.Get(f.path...); isFilledIn(members) && (!f.asDefault || r.Object.Get(f.path...).Kind() != tree.String) {
+			set(members, f.reason, f.path...)
 		}
 	}
 	switch label, _ := r.Object.Label(karmadakeys.RetainReplicas); {
 	case isServiceAccountToken(r.Object) && observed.Get("data").Exists():
 		r.Changes = nil // The member's data replaces whatever the merge decided.
-		keep("the member issues the token", "data")
-	case label == "true" && r.Object.GroupVersionKind() == schema.GroupVersionKind{Group: "apps", Version: "v1", Kind: "Deployment"}:
+		set(observed.Get("data"), "the member issues the token", "data")
+	case kind == schema.GroupVersionKind{Version: "v1", Kind: "ServiceAccount"}:
+		for _, field := range []string{"secrets", "imagePullSecrets"} {
+			set(withSecretsOf(r.Object.Get(field), observed.Get(field).Items()), "the member has Secrets of its own", field)
+		}
+	case label == "true" && kind == schema.GroupVersionKind{Group: "apps", Version: "v1", Kind: "Deployment"}:
 		if !observed.Get("spec", "replicas").Exists() {
 			return Retained{}, errors.New("label " + karmadakeys.RetainReplicas + ": the member's copy has no spec.replicas")
 		}
-		keep("the label retain-replicas gives it to the member", "spec", "replicas")
+		set(observed.Get("spec", "replicas"), "the label retain-replicas gives it to the member", "spec", "replicas")
 	}
 	return r, nil
+}
+
+func isFilledIn(v tree.Value) bool {
+	port, _ := v.Int()
+	return v.Kind() == tree.Map || v.Text() != "" || port > 0
+}
+
+// withSecretsOf appends to a ServiceAccount's list those of the member's references that it lacks.
+func withSecretsOf(list tree.Value, members []tree.Value) tree.Value {
+	items, has := slices.Clone(list.Items()), map[string]bool{}
+	for _, item := range items {
+		has[item.Get("name").Text()] = true
+	}
+	for _, item := range members {
+		if name := item.Get("name").Text(); !has[name] {
+			items, has[name] = append(items, item), true
+		}
+	}
+	if len(items) == list.Len() {
+		return list
+	}
+	return tree.NewList(items...)
 }
 
 // isServiceAccountToken reports whether o is a Secret whose data each member fills in itself.
@@ -39,12 +98,7 @@ const fluxSuspend = "a member's spec.suspend would be reverted"
 
 // notReproduced says what breaks without Karmada's own Retain, for the kinds that have one.
 var notReproduced = map[schema.GroupKind]string{
-	{Kind: "Service"}:                                             "updates would drop the member's clusterIP and healthCheckNodePort",
-	{Kind: "ServiceAccount"}:                                      "the secrets that a member adds would be removed again and again",
 	{Kind: "Pod"}:                                                 "updates would fail on the nodeName, service account and volumes that the member sets",
-	{Kind: "PersistentVolume"}:                                    "updates would drop the member's claimRef",
-	{Kind: "PersistentVolumeClaim"}:                               "updates would fail on the volumeName that the member sets",
-	{Group: "batch", Kind: "Job"}:                                 "updates would fail on the selector and labels that the member generates",
 	{Group: "argoproj.io", Kind: "Workflow"}:                      "a member's spec.suspend and status would be reverted",
 	{Group: "apps.kruise.io", Kind: "BroadcastJob"}:               "the Pod labels that the member generates would be reverted",
 	{Group: "apps.kruise.io", Kind: "SidecarSet"}:                 "what the member's Kruise fills in would be reverted",
