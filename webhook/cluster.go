@@ -20,6 +20,8 @@ type cluster interface {
 	Raise(manifest interpreter.Object, event events.Event)
 	// Edits returns nil unless token shows that a request on route has come from Karmada.
 	Edits(route, token string) *edits.Saver
+	// ConfirmHotfix takes note of a Retain request that has come from Karmada and has been answered.
+	ConfirmHotfix(desired, observed interpreter.Object)
 }
 
 // standalone is the cluster of a server that has no kubeconfig.
@@ -28,3 +30,5 @@ type standalone struct{ pause.Standalone }
 func (standalone) Raise(interpreter.Object, events.Event) {}
 
 func (standalone) Edits(string, string) *edits.Saver { return nil }
+
+func (standalone) ConfirmHotfix(_, _ interpreter.Object) {}

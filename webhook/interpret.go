@@ -75,6 +75,7 @@ func (s *server) retain(ctx context.Context, desired interpreter.Object, memberC
 	answer := response{Successful: new(true)}.withPatch(desired.Get(), retained.Object.Get())
 	if saver != nil {
 		saver.Saw(observed, answer.Patch != nil, &edits.Decision{Manifest: desired, Retained: retained, Served: served})
+		s.cluster.ConfirmHotfix(desired, observed)
 	}
 	return answer, nil
 }
@@ -95,7 +96,7 @@ func (s *server) report(desired, observed interpreter.Object, changes []interpre
 		s.metrics.Conflicts.Add(float64(len(conflicts)))
 		s.announce(desired, observed, "EditConflict", "Conflict", conflicts)
 	}
-	if dropped != nil {
+	if dropped != nil && !karmada.EndsHotfix(desired, observed) { // That has an Event of its own.
 		s.metrics.DroppedEdits.Add(float64(len(dropped)))
 		s.announce(desired, observed, "EditDropped", "Edit dropped", dropped)
 	}

@@ -59,6 +59,6 @@ func newRoot(program string) *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(serve.Command(), newTry(), newStatus(), newDiff(), newExport(), newReset(), newHistory(), newRestore(),
-		newPause(), newResume(), newDoctor(), newUninstall(), newVersion())
+		newPause(), newResume(), newHotfix(), newDoctor(), newUninstall(), newVersion())
 	return root
 }

@@ -127,7 +127,7 @@ func (f *pauseFlags) confirm(j job, placed []fleet.Placed) error {
 		reverts = reverts || o.Reverts && o.Problem == ""
 	}
 	if reverts {
-		note(j.Command, "Edits made in member clusters are still reverted, unless the object keeps them.")
+		note(j.Command, "Edits made in member clusters are still reverted, unless the object keeps them; see holdfast hotfix.")
 	}
 	if late {
 		note(j.Command, "The pause stays recorded. The server may be down, or Karmada's controllers behind; run holdfast doctor before you change anything.")

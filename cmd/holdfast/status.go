@@ -195,6 +195,9 @@ func notesOn(r fleet.Row) (notes []string) {
 	} else if r.Immutable {
 		notes = append(notes, "immutable")
 	}
+	if r.Hotfix != nil {
+		notes = append(notes, r.Hotfix.String())
+	}
 	if r.TooLargeToSave {
 		notes = append(notes, "the edit is too large to save")
 	}

@@ -5,7 +5,7 @@ metadata:
   labels:
     app.kubernetes.io/managed-by: holdfast
   annotations:
-    holdfast.dev/revision: "1" # Raise it with each change to this file.
+    holdfast.dev/revision: "2" # Raise it with each change to this file.
 spec:
   group: holdfast.dev
   scope: Namespaced
@@ -108,7 +108,7 @@ spec:
                       required: [cause, time]
                       properties:
                         cause:
-                          description: Reset, Adopted, OptOut, ConflictLost, NotKept, CopyDeleted, ClusterLeft or TemplateDeleted.
+                          description: Reset, Adopted, OptOut, ConflictLost, NotKept, CopyDeleted, ClusterLeft, TemplateDeleted or HotfixEnded.
                           type: string
                         time: {type: string, format: date-time, description: When the server saw the end.}
                         earlierTemplate: {type: boolean, description: The edit was made to an earlier template of the same name.}

@@ -151,6 +151,7 @@ const (
 	CauseCopyDeleted     EndCause = "CopyDeleted"
 	CauseClusterLeft     EndCause = "ClusterLeft"
 	CauseTemplateDeleted EndCause = "TemplateDeleted"
+	CauseHotfixEnded     EndCause = "HotfixEnded"
 )
 
 // An EditRequest asks the server to change a copy in its next Retain, for a cluster that the proxy cannot

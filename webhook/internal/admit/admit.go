@@ -1,4 +1,5 @@
-// Package admit decides how a Work is stored: stamped with its base, and held while it is paused.
+// Package admit decides how a Work is stored: stamped with its base, held while it is paused, and opted in
+// while it has a hot-fix.
 package admit
 
 import (
@@ -8,6 +9,7 @@ import (
 
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
+	"holdfast.dev/holdfast/webhook/internal/hotfix"
 	"holdfast.dev/holdfast/webhook/internal/works"
 )
 
@@ -26,11 +28,14 @@ func Write(ctx context.Context, pauses Pauses, stored, incoming tree.Value) (tre
 	if works.IsTerminating(incoming) {
 		return incoming, nil
 	}
-	work, held, err := pauses.Write(ctx, stored, incoming)
+	work, held, err := pauses.Write(ctx, hotfix.Withdraw(stored), hotfix.Withdraw(incoming))
 	if err == nil && !held {
 		work, err = stamp(stored, work)
 	}
-	if err != nil && stored.Exists() && stored.Get("spec").Equal(incoming.Get("spec")) {
+	if err == nil {
+		work, err = hotfix.Inject(stored, work)
+	}
+	if err != nil && stored.Exists() && stored.Get("spec").Equal(incoming.Get("spec")) && !hotfix.IsChanged(stored, incoming) {
 		// Nothing can reach the member, and a label or finalizer must not wait for a mistake's repair.
 		return incoming, nil
 	}

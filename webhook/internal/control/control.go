@@ -22,6 +22,7 @@ import (
 	"holdfast.dev/holdfast/webhook/internal/certs"
 	"holdfast.dev/holdfast/webhook/internal/edits"
 	"holdfast.dev/holdfast/webhook/internal/events"
+	"holdfast.dev/holdfast/webhook/internal/hotfix"
 	"holdfast.dev/holdfast/webhook/internal/metrics"
 	"holdfast.dev/holdfast/webhook/internal/pause"
 	"holdfast.dev/holdfast/webhook/internal/register"
@@ -55,11 +56,12 @@ type Options struct {
 // A Plane is a server's connection to the Karmada control plane. Answers to Retain never wait for it.
 type Plane struct {
 	Options
-	client *karmada.Client
-	index  *works.Index
-	pauses *pause.Reconciler
-	edits  *edits.Saver
-	events *events.Recorder
+	client   *karmada.Client
+	index    *works.Index
+	pauses   *pause.Reconciler
+	edits    *edits.Saver
+	events   *events.Recorder
+	hotfixes *hotfix.Reconciler
 
 	// installation is the UID of the ConfigMap whose existence allows writes.
 	installation types.UID
@@ -106,6 +108,7 @@ func Connect(ctx, alive context.Context, options Options) (*Plane, error) {
 		// The pause controller asks the scripts.
 		func() error { return p.watchWorks(ctx, alive) },
 		func() error { return p.watchEdits(ctx, alive) },
+		func() error { return p.watchHotfixes(alive) },
 	)
 }
 
@@ -136,6 +139,7 @@ func (p *Plane) Register(ctx context.Context) error {
 				p.triggerSweep()
 				p.triggerPauses()
 				p.pauses.Resync()
+				p.hotfixes.Resync()
 				p.triggerTidy()
 				p.triggerCatchUp()
 			})

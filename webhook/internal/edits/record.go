@@ -83,6 +83,8 @@ func (r *record) see(ctx context.Context, s sighting, manifest interpreter.Objec
 		}
 	}
 
+	s.blameHotfix(gone)
+	s.blameHotfix(lost)
 	isRetry := seen == spec.Copy
 	spec.Template, spec.Copy, spec.Current = template, seen, nil
 	if len(keys) == 0 {

@@ -52,7 +52,7 @@ func withContent(manifest, other interpreter.Object) interpreter.Object {
 	for _, field := range []string{"labels", "annotations"} {
 		result = result.With(other.Get("metadata", field).WithFields(keysOf(manifest, field, true)), "metadata", field)
 	}
-	return withKeyLists(result)
+	return karmada.WithKeyLists(result)
 }
 
 func fingerprint(v tree.Value) string { return fmt.Sprintf("%.8x", sha256.Sum256(v.AppendJSON(nil))) }
@@ -106,6 +106,7 @@ func heldVersionIn(work tree.Value) *heldVersion {
 	if err != nil {
 		return nil
 	}
+	manifest = karmada.WithoutHotfix(manifest) // It is for that cluster alone.
 	v := &heldVersion{Object: content(manifest), manifest: content(manifest), overrides: overridesOf(work)}
 	if mark := markAt(work, heldPath); mark != nil {
 		v.madeWith = mark.Overrides

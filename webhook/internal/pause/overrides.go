@@ -1,7 +1,6 @@
 package pause
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -91,16 +90,5 @@ func (o overrides) restore(manifest, template interpreter.Object) interpreter.Ob
 	if restored.Get().Equal(manifest.Get()) {
 		return manifest
 	}
-	return withKeyLists(restored)
-}
-
-// withKeyLists brings Karmada's lists of a manifest's own keys up to date.
-func withKeyLists(manifest interpreter.Object) interpreter.Object {
-	for field, list := range map[string]string{"labels": karmadakeys.ManagedLabels, "annotations": karmadakeys.ManagedAnnotations} {
-		if _, hasList := manifest.Annotation(list); hasList {
-			keys := slices.Sorted(maps.Keys(maps.Collect(manifest.Get("metadata", field).Fields())))
-			manifest = manifest.With(tree.NewString(strings.Join(keys, ",")), "metadata", "annotations", list)
-		}
-	}
-	return manifest
+	return karmada.WithKeyLists(restored)
 }

@@ -56,7 +56,7 @@ func has(object, field string, keys ...string) string {
 }
 
 // covered returns the CEL expression for the Works that a Pause covers or holds, and those that are held
-// in another way which the first release does not know.
+// in another way which the first release does not know, or have a hot-fix.
 func (r Registration) covered() string {
 	markHas := func(annotation, field string) string {
 		return fmt.Sprintf(`(%s && oldObject.metadata.annotations[%q].contains(%q))`, has("oldObject", "annotations", annotation), annotation, `"`+field+`":`)
@@ -66,6 +66,8 @@ func (r Registration) covered() string {
 	held := fmt.Sprintf("oldObject != null && (%s || %s || object != null && %s && (%s || %s))",
 		markHas(karmada.AnnotationHeld, "pauses"), markHas(karmada.AnnotationRemovalHeld, "frozen"),
 		overridesMetadata("object"), has("oldObject", "annotations", karmada.AnnotationHeld), isStamped)
+	held += fmt.Sprintf(" || object != null && (%s || oldObject != null && %s)",
+		has("object", "annotations", karmada.AnnotationHotfix), has("oldObject", "annotations", karmada.AnnotationHotfix))
 	if len(r.Pauses) == 0 {
 		return held
 	}

@@ -25,6 +25,8 @@ type Work struct {
 	Needed bool
 	// Restored is set while the manifest carries a saved edit.
 	Restored bool
+	// Hotfix is set while the copy is the member's to edit.
+	Hotfix *karmada.Hotfix
 
 	permanentID string
 }
@@ -41,6 +43,7 @@ func New(meta *metav1.ObjectMeta) *Work {
 		Removal:     karmada.ParseMark(meta.Annotations[karmada.AnnotationRemovalHeld]),
 		Needed:      meta.Annotations[karmada.AnnotationNeeded] != "",
 		Restored:    meta.Annotations[karmada.AnnotationRestored] != "",
+		Hotfix:      karmada.ParseHotfix(meta.Annotations[karmada.AnnotationHotfix]),
 		permanentID: meta.Labels[karmadakeys.WorkID],
 	}
 }

@@ -62,6 +62,7 @@ func Run(ctx context.Context, client *karmada.Client, namespace string) []Findin
 		{"crds", d.definitions, false},
 		{"pauses", d.pausesInForce, false},
 		{"pause-targets", d.pauseTargets, false},
+		{"hotfixes", d.hotfixes, false},
 	} {
 		finding := Finding{Verdict: Unknown, Detail: "Holdfast is not registered"}
 		if d.webhook != nil || !check.needsRegistration {

@@ -92,7 +92,7 @@ func (c *Copy) pending(ctx context.Context, client *karmada.Client, next interpr
 	if unknown != nil {
 		p.Summary = "shown without part of the override " + strings.Join(unknown, ", ")
 	}
-	before, after := userContent(c.Manifest), userContent(next)
+	before, after := userContent(karmada.WithoutHotfix(c.Manifest)), userContent(next)
 	tree.Differences(before, after, func(path []string) {
 		p.Edits = append(p.Edits, interpreter.Edit{Path: slices.Clone(path), Template: before.Get(path...), Member: after.Get(path...)})
 	})

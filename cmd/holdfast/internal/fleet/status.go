@@ -34,6 +34,8 @@ type Row struct {
 	TooLargeToSave bool `json:"tooLargeToSave,omitempty"`
 	// WaitingEdits are the keys that a cluster which has left gets back if it returns.
 	WaitingEdits []string `json:"waitingEdits,omitempty"`
+	// Hotfix is set while the copy is the member's to edit.
+	Hotfix *karmada.Hotfix `json:"hotfix,omitempty"`
 }
 
 // Stuck is why Karmada cannot update a copy.
@@ -65,7 +67,8 @@ func Status(ctx context.Context, client *karmada.Client, s Selection, progress P
 	var view pauseView
 	var refusals map[karmada.Ref]string
 	var saved savedEdits
-	var worksErr, eventsErr, savedErr error
+	var fixes hotfixes
+	var fixesErr, worksErr, eventsErr, savedErr error
 	var group errgroup.Group
 	group.Go(func() (err error) {
 		objects, err = Select(ctx, client, s, progress)
@@ -84,11 +87,15 @@ func Status(ctx context.Context, client *karmada.Client, s Selection, progress P
 		saved, savedErr = listSavedEdits(ctx, client, s)
 		return nil
 	})
+	group.Go(func() error {
+		fixes, fixesErr = listHotfixes(ctx, client)
+		return nil
+	})
 	if err := group.Wait(); err != nil {
 		return Report{}, err
 	}
 	var report Report
-	for what, err := range map[string]error{"whether a pause holds, and what waits behind it,": worksErr, "scripts that fail in admission": eventsErr} {
+	for what, err := range map[string]error{"whether a pause holds, and what waits behind it,": worksErr, "scripts that fail in admission": eventsErr, "whether a copy has a hot-fix": fixesErr} {
 		if apierrors.IsForbidden(err) {
 			report.Gaps = append(report.Gaps, what+" is not shown: "+err.Error())
 		} else if err != nil {
@@ -113,12 +120,13 @@ func Status(ctx context.Context, client *karmada.Client, s Selection, progress P
 		for i := range rows {
 			row := &rows[i]
 			view.fill(ctx, o, row)
+			row.Hotfix = fixes.of(o, row.Cluster)
 			if asks := o.Metadata != nil && interpreter.OptsIn(*o.Metadata); asks && row.Cluster != "" && row.Stuck == nil && (row.Pause == nil || row.Pause.Waiting != "creation") {
 				row.Unreported = !row.Tracked || hasAnnotation(*o.Metadata, interpreter.AnnotationRetainFields, interpreter.AnnotationScript)
 			}
 		}
 		for _, row := range saved.addTo(rows, o) {
-			concerned := row.Tracked || row.TooLargeToSave || row.WaitingEdits != nil || row.Pause != nil || row.Released || row.MemberOptIn != "" || o.Metadata != nil && interpreter.OptsIn(*o.Metadata) ||
+			concerned := row.Hotfix != nil || row.Tracked || row.TooLargeToSave || row.WaitingEdits != nil || row.Pause != nil || row.Released || row.MemberOptIn != "" || o.Metadata != nil && interpreter.OptsIn(*o.Metadata) ||
 				row.Stuck != nil && row.Stuck.Cause != "other"
 			if (concerned || s.Name != "") && (s.Cluster == "" || s.Cluster == row.Cluster) {
 				report.Rows = append(report.Rows, row)

@@ -117,7 +117,7 @@ func (p *Plan) unmark(ctx context.Context, ref karmada.Ref, binding *karmada.Bin
 		return err
 	}
 	patch := tree.Value{}.With(tree.NewString(work.ResourceVersion), "metadata", "resourceVersion").
-		With(tree.NewNull(), "metadata", "labels", karmada.LabelHeld)
+		With(tree.NewNull(), "metadata", "labels", karmada.LabelHeld).With(tree.NewNull(), "metadata", "labels", karmada.LabelHotfix)
 	for _, key := range workAnnotations {
 		patch = patch.With(tree.NewNull(), "metadata", "annotations", key)
 	}
@@ -128,7 +128,7 @@ func (p *Plan) unmark(ctx context.Context, ref karmada.Ref, binding *karmada.Bin
 	manifests := work.Spec.Workload.Manifests
 	for i, value := range manifests {
 		if manifest, err := interpreter.NewObject(value); err == nil && !interpreter.Unstamp(manifest).Get().Equal(value) {
-			manifests[i] = interpreter.Unstamp(manifest).Get()
+			manifests[i] = interpreter.Unstamp(karmada.WithoutHotfix(manifest)).Get()
 			patch = patch.With(tree.NewList(manifests...), "spec", "workload", "manifests")
 		}
 	}

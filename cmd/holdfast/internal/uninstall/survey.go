@@ -75,6 +75,9 @@ func Survey(ctx context.Context, client *karmada.Client, namespace string, progr
 		if needsCleanup(c) {
 			p.Works++
 		}
+		if h := c.Work.Hotfix(); h != nil {
+			p.lose(c, "this would end: "+h.String())
+		}
 		if c.IsHeld() {
 			p.lose(c, "paused; what waits would be delivered")
 		} else if isOnlyPinned(kept[karmada.BindingOf(c.Work.Annotations)], c.Cluster()) {
@@ -100,6 +103,7 @@ func (p *Plan) lose(c *fleet.Copy, what string) {
 // workAnnotations are all that Holdfast writes on a Work itself.
 var workAnnotations = []string{
 	karmada.AnnotationHeld, karmada.AnnotationRemovalHeld, karmada.AnnotationNeeded, karmada.AnnotationHeldTemplate, karmada.AnnotationRestored,
+	karmada.AnnotationHotfix,
 }
 
 func needsCleanup(c *fleet.Copy) bool {

@@ -1,0 +1,31 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
+	"holdfast.dev/holdfast/internal/karmada"
+)
+
+func (d *doctor) hotfixes(ctx context.Context) (Finding, error) {
+	// grace is several times what the server takes, and leaves room for clocks that differ.
+	const grace = time.Minute
+	copies, err := fleet.Copies(ctx, d.client, karmada.LabelHotfix, func(c *fleet.Copy) bool { return c.Work.Hotfix() != nil })
+	var problems []string
+	for _, c := range copies {
+		switch h, where := c.Work.Hotfix(), c.Manifest.String()+" in "+c.Cluster(); {
+		case !h.IsReadable():
+			problems = append(problems, where+" has an end that cannot be read")
+		case !h.IsIn(c.Manifest):
+			problems = append(problems, where+" keeps no edits")
+		case h.IsOver(time.Now().Add(-grace)):
+			problems = append(problems, where+" is past its end")
+		case !h.Confirmed && time.Since(h.Since) > grace:
+			problems = append(problems, where+" is not confirmed")
+		}
+	}
+	return findingFor(problems, fmt.Sprintf("%d standing, all in order", len(copies)), "not in order",
+		"see that a server is running, and run holdfast hotfix again, or with --end"), err
+}
