@@ -121,6 +121,21 @@ func TestHotfixes(t *testing.T) {
 		c.has("trace", "20")
 	})
 
+	run("it does not follow a move during a pause", func(t *testing.T) {
+		c := h.plain(t, "")
+		h.Create(t, `{apiVersion: holdfast.dev/v1alpha1, kind: Pause, metadata: {namespace: shop, name: %s},
+			spec: {allowMoves: true, object: {kind: ConfigMap, name: %[1]s}}}`, c.template.GetName())
+		kt.Eventually(t, func(collect *assert.CollectT) {
+			assert.Contains(collect, h.Read(t, c.work).GetAnnotations(), karmada.AnnotationHeld)
+		})
+		c.startHotfix()
+		c.change(`data: {pool: "20"}`)
+		moved := h.MustDispatch(t, c.template, "member2")
+		require.False(t, kt.Flag(moved, "suspendDispatching"))
+		assert.Equal(t, "10", kt.Data(kt.Manifest(t, moved))["pool"])
+		assert.False(t, interpreter.OptsIn(manifestOfWork(t, moved)))
+	})
+
 	run("it outranks the template's annotations, and leaves what those keep", func(t *testing.T) {
 		c := h.plain(t, `annotations: {holdfast.dev/retain: "true", holdfast.dev/retain-keys: pool, holdfast.dev/on-conflict: template}`)
 		c.startHotfix()
