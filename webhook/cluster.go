@@ -3,8 +3,11 @@ package webhook
 import (
 	"context"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
 	"holdfast.dev/holdfast/webhook/internal/admit"
 	"holdfast.dev/holdfast/webhook/internal/edits"
 	"holdfast.dev/holdfast/webhook/internal/events"
@@ -22,6 +25,8 @@ type cluster interface {
 	Edits(route, token string) *edits.Saver
 	// ConfirmHotfix takes note of a Retain request that has come from Karmada and has been answered.
 	ConfirmHotfix(desired, observed interpreter.Object)
+	// Schema returns what the CRD of a registered kind says of its lists. It never blocks.
+	Schema(schema.GroupVersionKind) tree.Value
 }
 
 // standalone is the cluster of a server that has no kubeconfig.
@@ -32,3 +37,5 @@ func (standalone) Raise(interpreter.Object, events.Event) {}
 func (standalone) Edits(string, string) *edits.Saver { return nil }
 
 func (standalone) ConfirmHotfix(_, _ interpreter.Object) {}
+
+func (standalone) Schema(schema.GroupVersionKind) tree.Value { return tree.Value{} }

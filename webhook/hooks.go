@@ -16,7 +16,8 @@ func withOwnMemory(hooks interpreter.Chain) interpreter.Chain {
 	for i, hook := range hooks {
 		if hook.Retain != nil {
 			wrapped[i].Retain = interpreter.RetainFunc(func(ctx context.Context, r interpreter.RetainRequest) (interpreter.Retained, error) {
-				return hook.Retain.Retain(ctx, interpreter.RetainRequest{Template: r.Template.Clone(), Desired: r.Desired.Clone(), Observed: r.Observed.Clone()})
+				r.Template, r.Desired, r.Observed = r.Template.Clone(), r.Desired.Clone(), r.Observed.Clone()
+				return hook.Retain.Retain(ctx, r)
 			})
 		}
 		if hook.Paused != nil {

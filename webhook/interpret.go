@@ -64,7 +64,7 @@ func (s *server) retain(ctx context.Context, desired interpreter.Object, memberC
 			observed, saver = changed, nil // The member may refuse the write. The next request shows the outcome.
 		}
 	}
-	retained, err := s.hooks.Retain(ctx, interpreter.RetainRequest{Desired: desired, Observed: observed})
+	retained, err := s.hooks.Retain(ctx, interpreter.RetainRequest{Desired: desired, Observed: observed, Schema: s.cluster.Schema(desired.GroupVersionKind())})
 	if saver != nil && errors.Is(err, interpreter.ErrStale) {
 		saver.SawStale(desired, observed)
 	}

@@ -42,7 +42,13 @@ func export(j job, showSecrets bool) error {
 	if err != nil && j.selection.Name == "" {
 		note(j.Command, "edits that only a matching script keeps are left out: %v", err)
 	}
-	copies, err := j.copies(objects, func(c *fleet.Copy) bool { return !c.IsNew() && (j.selection.Name != "" || c.MayHaveEdits(scripts)) })
+	keeping, err := fleet.ReadKeeping(j.Context(), j.client, j.selection.Namespace)
+	if err != nil && j.selection.Name == "" {
+		note(j.Command, "copies whose edits only their MemberEdit tells of are left out: %v", err)
+	}
+	copies, err := j.copies(objects, func(c *fleet.Copy) bool {
+		return !c.IsNew() && (j.selection.Name != "" || keeping.MayHaveEdits(c, scripts))
+	})
 	if err != nil {
 		return err
 	}

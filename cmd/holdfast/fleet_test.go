@@ -21,6 +21,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/client-go/rest"
 
@@ -42,7 +43,9 @@ type double struct {
 
 func startDouble(t *testing.T) double {
 	d := double{T: t, api: kt.StartKarmada(t), kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}
-	d.server = kt.Start(t, webhook.Options{Karmada: d.api.Config})
+	d.server = kt.Start(t, webhook.Options{Karmada: d.api.Config, Kinds: []schema.GroupVersionKind{
+		{Version: "v1", Kind: "ConfigMap"}, {Version: "v1", Kind: "Secret"}, {Group: "apps", Version: "v1", Kind: "Deployment"},
+	}})
 	d.api.AwaitAdmission(t)
 	for _, name := range []string{"member1", "member2", "member3", "down", "closed"} {
 		d.api.Create(t, `{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, metadata: {name: %s}}`, name)
@@ -82,7 +85,14 @@ func (d double) namespace(name string) {
 func (d double) find(ts *testscript.TestScript, where, object string) kt.Object {
 	kind, name, _ := strings.Cut(object, "/")
 	namespace := strings.TrimPrefix(where+"-"+ts.Getenv("NS"), "hub-")
-	return kt.YAML(d, `{apiVersion: v1, kind: %s, metadata: {namespace: %s, name: %s}}`, kind, namespace, name)
+	return kt.YAML(d, `{apiVersion: %s, kind: %s, metadata: {namespace: %s, name: %s}}`, apiVersionOf(kind), kind, namespace, name)
+}
+
+func apiVersionOf(kind string) string {
+	if kind == "Deployment" {
+		return "apps/v1"
+	}
+	return "v1"
 }
 
 // edit is the command "edit hub|CLUSTER KIND/NAME PATCH". It makes an object that does not exist.

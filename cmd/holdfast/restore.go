@@ -58,9 +58,10 @@ func (f *restoreFlags) restore(j job) error {
 		return err
 	}
 	scripts, scriptsErr := fleet.Scripts(j.Context(), j.client, fleet.ServerNamespace(j.Context(), j.client, webhook.Defaults().Namespace))
-	plan, err := c.PlanRestore(revision, scripts)
+	keeping, keepingErr := fleet.ReadKeeping(j.Context(), j.client, j.selection.Namespace)
+	plan, err := c.PlanRestore(revision, keeping, scripts)
 	if err != nil {
-		return errors.Join(err, scriptsErr)
+		return errors.Join(err, scriptsErr, keepingErr)
 	}
 	where := shortName(o.Template) + " in " + c.Cluster()
 	if len(plan.Edits) == 0 {

@@ -20,7 +20,7 @@ func (d double) record(ts *testscript.TestScript, object, cluster string) (*karm
 	client, err := karmada.NewClient(d.api.Config)
 	ts.Check(err)
 	kind, name, _ := strings.Cut(object, "/")
-	template := karmada.Template{APIVersion: "v1", Kind: kind, Namespace: ts.Getenv("NS"), Name: name}
+	template := karmada.Template{APIVersion: apiVersionOf(kind), Kind: kind, Namespace: ts.Getenv("NS"), Name: name}
 	if stored := d.api.Read(d, d.find(ts, "hub", object)); stored != nil {
 		template.UID = stored.GetUID()
 	}

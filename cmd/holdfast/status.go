@@ -24,7 +24,8 @@ func newStatus() *cobra.Command {
 		Long: `Show edits, conflicts, pauses and stuck copies in each cluster, from the control plane alone.
 
 An edited key is marked ~ if it is changed, + if added and - if deleted; ? means that only diff can tell.
-The exit code is 1 if any copy has edits, is stuck, waits for a change, or is paused but not held.`,
+The exit code is 1 if any copy has edits, is stuck, waits for a change, is paused but not held,
+or is opted in although its kind is not registered.`,
 		Example: `  holdfast status -A
   holdfast status -n shop -l tier=web --cluster member1
   holdfast status configmap/app -o wide`,
@@ -197,6 +198,9 @@ func notesOn(r fleet.Row) (notes []string) {
 	}
 	if r.Hotfix != nil {
 		notes = append(notes, r.Hotfix.String())
+	}
+	if r.NotKept {
+		notes = append(notes, karmada.WhyNotKept(r.GroupVersionKind()))
 	}
 	if r.TooLargeToSave {
 		notes = append(notes, "the edit is too large to save")

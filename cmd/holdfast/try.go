@@ -23,7 +23,7 @@ type tryFlags struct {
 	cluster, output        string
 	expect                 string
 	expectPaused           bool
-	scripts                []string
+	scripts, crds          []string
 	limits                 lua.Options
 }
 
@@ -59,6 +59,7 @@ is 1 if it differs. What Holdfast, Karmada and an API server record on an object
 	flags.StringVar(&f.base, "base", "", "the earlier template, from which the copy was made")
 	flags.StringVarP(&f.output, "output", "o", "", "yaml or json: print only the object, and explain on standard error")
 	flags.StringArrayVar(&f.scripts, "script", nil, "a .lua file, a script ConfigMap or a ResourceInterpreterCustomization to run; may be repeated")
+	flags.StringArrayVar(&f.crds, "crd", nil, "a CustomResourceDefinition, for its list keys; may be repeated, or be among the templates")
 	flags.StringVar(&f.cluster, "cluster", "", "the member's name, which a script gets from cluster()")
 	flags.StringVar(&f.expect, "expect", "", "the objects that the member must get; exit 1 with a diff if they differ")
 	flags.BoolVar(&f.expectPaused, "expect-paused", false, "exit 1 unless every object is paused or, with =false, none is")
@@ -124,17 +125,43 @@ func (f *tryFlags) readCases(cmd *cobra.Command) ([]try.Case, error) {
 			return nil, err
 		}
 	}
-	if f.member == "" {
-		sides[1] = sides[0]
+	crds, err := f.readCRDs(cmd, sides[0])
+	if err != nil {
+		return nil, err
 	}
-	cases, unpaired, err := try.Pair(sides[0], sides[1], sides[2])
+	// A definition that comes with its objects is a case only if the member has a copy of it.
+	templates := slices.DeleteFunc(slices.Clone(sides[0]), func(crd interpreter.Object) bool {
+		return try.DefinesAny(crd, sides[0]) && !slices.ContainsFunc(sides[1], interpreter.IsCRD)
+	})
+	if f.member == "" {
+		sides[1] = templates
+	}
+	cases, unpaired, err := try.Pair(templates, sides[1], sides[2])
 	for _, template := range unpaired {
 		note(cmd, "%s is left out: %s has no copy of it", template, f.member)
 	}
 	for i := range cases {
-		cases[i].Cluster = f.cluster
+		cases[i].Cluster, cases[i].CRDs = f.cluster, crds
 	}
 	return cases, err
+}
+
+// readCRDs returns those of --crd, and then those among the templates.
+func (f *tryFlags) readCRDs(cmd *cobra.Command, templates []interpreter.Object) (crds []interpreter.Object, err error) {
+	for _, path := range f.crds {
+		objects, err := readObjects(cmd, path)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(objects, interpreter.IsCRD) {
+			return nil, fmt.Errorf("--crd: %q has no CustomResourceDefinition of apiextensions.k8s.io/v1", path)
+		}
+		if !slices.ContainsFunc(objects, func(crd interpreter.Object) bool { return try.DefinesAny(crd, templates) }) {
+			note(cmd, "%s is not used: it defines no template's kind and version", path)
+		}
+		crds = append(crds, objects...)
+	}
+	return slices.DeleteFunc(append(crds, templates...), func(o interpreter.Object) bool { return !interpreter.IsCRD(o) }), nil
 }
 
 // readObjects returns none for the path "".

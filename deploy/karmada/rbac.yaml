@@ -13,12 +13,12 @@ rules:
   - {apiGroups: [holdfast.dev], resources: [pauses, clusterpauses], verbs: [get, list, watch, delete]}
   - {apiGroups: [holdfast.dev], resources: [pauses/status, clusterpauses/status], verbs: [patch]}
   - {apiGroups: [holdfast.dev], resources: [memberedits], verbs: [get, list, watch, create, update, delete]}
-  # RBAC cannot limit create to a name.
-  - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [create]}
+  # RBAC cannot limit create to a name. get is for the list keys of the custom kinds that you register.
+  - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [create, get]}
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     resourceNames: [pauses.holdfast.dev, clusterpauses.holdfast.dev, memberedits.holdfast.dev]
-    verbs: [get, update, delete]
+    verbs: [update, delete]
   - {apiGroups: [config.karmada.io], resources: [resourceinterpreterwebhookconfigurations], verbs: [create]}
   - apiGroups: [config.karmada.io]
     resources: [resourceinterpreterwebhookconfigurations]

@@ -37,7 +37,7 @@ type Story struct {
 	hooks   interpreter.Chain
 
 	// Each is the zero Object until it exists. The manifest is the one in the Work.
-	template, manifest, member interpreter.Object
+	crd, template, manifest, member interpreter.Object
 	pause                      interpreter.Pause
 }
 
@@ -121,7 +121,7 @@ func (s *Story) admit(incoming interpreter.Object) (err error) {
 
 func (s *Story) sync() {
 	s.t.Helper()
-	member, err := Settle(s.t.Context(), s.hooks, s.manifest, s.member)
+	member, err := Settle(s.t.Context(), WithCRDs(s.hooks, s.crd), s.manifest, s.member)
 	s.check(err)
 	s.member = member
 }

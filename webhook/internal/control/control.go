@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
@@ -74,12 +75,17 @@ type Plane struct {
 	triggerCatchUp func()
 	// registering keeps a registration that was worked out earlier from being written later.
 	registering sync.Mutex
+
+	kinds        atomic.Pointer[knownKinds]
+	triggerKinds func()
+	awaitedKinds rate.Sometimes
+	unkept       unkept
 }
 
 // Connect prepares all that answers depend on. It gives up when ctx ends. What it starts runs until
 // alive ends, which is after the last answer.
 func Connect(ctx, alive context.Context, options Options) (*Plane, error) {
-	p := &Plane{Options: options}
+	p := &Plane{Options: options, awaitedKinds: rate.Sometimes{Interval: time.Second}}
 	config := rest.CopyConfig(p.Config)
 	if config.QPS == 0 {
 		// A pause of a whole cluster takes three requests for each of its Works.
@@ -109,6 +115,8 @@ func Connect(ctx, alive context.Context, options Options) (*Plane, error) {
 		func() error { return p.watchWorks(ctx, alive) },
 		func() error { return p.watchEdits(ctx, alive) },
 		func() error { return p.watchHotfixes(alive) },
+		func() error { return p.watchKinds(ctx, alive) },
+		func() error { return p.watchUnkept(alive) },
 	)
 }
 
@@ -176,6 +184,7 @@ func awaitSync(ctx context.Context, what string, synced cache.InformerSynced) er
 
 // Write returns the Work to store when incoming is written over stored, and whether it is held.
 func (p *Plane) Write(ctx context.Context, stored, incoming tree.Value) (tree.Value, bool, error) {
+	p.noteUnkept(incoming)
 	return p.pauses.Write(ctx, stored, incoming)
 }
 

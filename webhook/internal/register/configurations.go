@@ -41,8 +41,7 @@ func (r Registration) interpreterWebhooks() []karmada.InterpreterWebhook {
 	var rules []karmada.InterpreterRule
 	for _, kind := range sorted(r.RetainKinds) {
 		operations := []string{"Retain"}
-		// Any other kind has a status of its own, which this would shadow.
-		if kind.Group == "" && (kind.Kind == "ConfigMap" || kind.Kind == "Secret") {
+		if karmada.ReportsEdits(kind) {
 			operations = append(operations, "InterpretStatus")
 		}
 		rules = append(rules, karmada.InterpreterRule{

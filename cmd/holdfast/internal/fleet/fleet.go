@@ -47,7 +47,7 @@ func (c *Copy) Missing() bool {
 
 // Status returns what the copy last reported through Karmada.
 func (c *Copy) Status() karmada.CopyStatus {
-	if len(c.Work.Status.ManifestStatuses) == 0 {
+	if len(c.Work.Status.ManifestStatuses) == 0 || !karmada.ReportsEdits(c.Manifest.GroupVersionKind()) {
 		return karmada.CopyStatus{}
 	}
 	return karmada.CopyStatus(c.Work.Status.ManifestStatuses[0].Status)
@@ -67,13 +67,16 @@ func (c *Copy) IsNew() bool {
 // HasBase reports whether admission has recorded a base on the manifest.
 func (c *Copy) HasBase() bool { return hasAnnotation(c.Manifest, interpreter.AnnotationBase) }
 
-// ReportsAllEdits reports whether every edit is one that the copy's status would show.
-func (c *Copy) ReportsAllEdits() bool {
+// ReportsAllEdits reports whether every edit is one that the copy's status, or for other kinds its record, would show.
+func (c *Copy) ReportsAllEdits(registration *karmada.Registration) bool {
+	if kind := c.Manifest.GroupVersionKind(); !karmada.ReportsEdits(kind) {
+		return registration.Saves(kind)
+	}
 	return c.Status().Tracked && !hasAnnotation(c.Manifest, interpreter.AnnotationRetainFields, interpreter.AnnotationScript)
 }
 
-// MayHaveEdits reports whether an annotation or one of the scripts could keep any.
-func (c *Copy) MayHaveEdits(scripts []lua.Load) bool {
+// mayHaveEdits reports whether an annotation or one of the scripts could keep any.
+func (c *Copy) mayHaveEdits(scripts []lua.Load) bool {
 	return c.Status().Tracked || c.Status().MemberOptIn == interpreter.OptInActive || interpreter.OptsIn(c.Manifest) ||
 		slices.ContainsFunc(scripts, func(load lua.Load) bool { return load.Affects(c.Manifest) })
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -27,21 +28,24 @@ type Recalled struct {
 	unsaved []string
 	// blind is set if any key may have an edit that Member lacks.
 	blind bool
+	// isLeftOut is set if Karmada does not ask the server about the kind.
+	isLeftOut bool
 }
 
 // Recall sets Recalled on each fetched copy that could not be read. Its Member is then the manifest
 // with the saved edit laid over it, and its Err stays.
 func Recall(ctx context.Context, client *karmada.Client, copies []*Copy) {
 	contacts := contacts{}
+	registration := sync.OnceValue(func() *karmada.Registration { return readRegistration(ctx, client) })
 	for _, c := range copies {
 		if c.Err != nil && !c.Missing() {
-			c.recall(ctx, client, contacts.of(ctx, client, c.Cluster()))
+			c.recall(ctx, client, contacts.of(ctx, client, c.Cluster()), registration())
 		}
 	}
 }
 
-func (c *Copy) recall(ctx context.Context, client *karmada.Client, contact contact) {
-	r := &Recalled{Age: "no edit is saved; " + contact.text}
+func (c *Copy) recall(ctx context.Context, client *karmada.Client, contact contact, registration *karmada.Registration) {
+	r := &Recalled{Age: "no edit is saved; " + contact.text, isLeftOut: isLeftOut(registration, c.Manifest.GroupVersionKind())}
 	c.Member, c.Recalled = c.Manifest, r
 	unknown := func(format string, args ...any) { r.Unknown = append(r.Unknown, fmt.Sprintf(format, args...)) }
 	record, err := karmada.Find[karmada.MemberEdit](ctx, client, c.recordRef())
@@ -80,7 +84,7 @@ func (c *Copy) recall(ctx context.Context, client *karmada.Client, contact conta
 		r.blind = true
 		unknown("the edits of keys that are too many to name")
 	}
-	if !c.ReportsAllEdits() {
+	if !c.ReportsAllEdits(registration) {
 		unknown("edits that the copy does not report")
 	}
 	if !contact.ready {

@@ -27,6 +27,8 @@ func (c *Copy) CheckWritable() error {
 		return nil
 	case c.Recalled == nil || apierrors.IsForbidden(c.Err) || apierrors.IsUnauthorized(c.Err): // A request is no way around a refusal.
 		return fmt.Errorf("cluster %s: %w", c.Cluster(), c.Err)
+	case c.Recalled.isLeftOut:
+		return fmt.Errorf("cluster %s cannot be reached, and the server cannot change a copy whose kind is not registered", c.Cluster())
 	case c.isSuspended():
 		return fmt.Errorf("cluster %s cannot be reached, and Karmada cannot change the copy while dispatching is suspended", c.Cluster())
 	default:

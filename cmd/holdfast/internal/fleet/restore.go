@@ -58,9 +58,13 @@ type Restoration struct {
 }
 
 // PlanRestore merges a saved edit into a fetched copy, and writes nothing. It refuses an edit that Karmada would revert.
-func (c *Copy) PlanRestore(revision karmada.Revision, scripts []lua.Load) (Restoration, error) {
+func (c *Copy) PlanRestore(revision karmada.Revision, keeping Keeping, scripts []lua.Load) (Restoration, error) {
 	var plan Restoration
-	if !c.MayHaveEdits(scripts) {
+	if kind := c.Manifest.GroupVersionKind(); isLeftOut(keeping.Registration, kind) {
+		return plan, fmt.Errorf("%s: its kind is not registered, so %s", c, karmada.WhyNotKept(kind))
+	}
+	// Only the copy itself tells of a member's opt-in that the server has accepted.
+	if !keeping.MayHaveEdits(c, scripts) && !hasAnnotation(c.Member, interpreter.AnnotationBase) {
 		return plan, fmt.Errorf("%s would not keep the edit; set the annotation %s on its template first", c, interpreter.AnnotationRetain)
 	}
 	redone, err := interpreter.Redo(c.Manifest, c.Member, revision.Edits(), true)

@@ -30,6 +30,8 @@ type Row struct {
 	// Pauses are all that cover the copy. Released is set if an override exempts its cluster from them.
 	Pauses   []Standing `json:"pauses,omitempty"`
 	Released bool       `json:"released,omitempty"`
+	// NotKept is set if the object is opted in, and its kind is not registered.
+	NotKept bool `json:"notKept,omitempty"`
 	// TooLargeToSave is set if the edit is in the copy only.
 	TooLargeToSave bool `json:"tooLargeToSave,omitempty"`
 	// WaitingEdits are the keys that a cluster which has left gets back if it returns.
@@ -47,7 +49,7 @@ type Stuck struct {
 
 // NeedsAttention reports whether the copy differs from its template, now or at the resume.
 func (r Row) NeedsAttention() bool {
-	return r.Count()+len(r.Conflicts)+r.OmittedConflicts+len(r.WaitingEdits) > 0 || r.TooLargeToSave || r.Stuck != nil ||
+	return r.Count()+len(r.Conflicts)+r.OmittedConflicts+len(r.WaitingEdits) > 0 || r.TooLargeToSave || r.NotKept || r.Stuck != nil ||
 		r.Pause != nil && (r.Pause.Waiting+r.Pause.Problem != "" || r.Pause.State == NotHeld) || r.MemberOptIn == interpreter.OptInIgnored
 }
 
@@ -69,6 +71,7 @@ func Status(ctx context.Context, client *karmada.Client, s Selection, progress P
 	var saved savedEdits
 	var fixes hotfixes
 	var fixesErr, worksErr, eventsErr, savedErr error
+	var registration *karmada.Registration
 	var group errgroup.Group
 	group.Go(func() (err error) {
 		objects, err = Select(ctx, client, s, progress)
@@ -85,6 +88,7 @@ func Status(ctx context.Context, client *karmada.Client, s Selection, progress P
 	})
 	group.Go(func() error {
 		saved, savedErr = listSavedEdits(ctx, client, s)
+		registration = readRegistration(ctx, client)
 		return nil
 	})
 	group.Go(func() error {
@@ -103,7 +107,7 @@ func Status(ctx context.Context, client *karmada.Client, s Selection, progress P
 		}
 	}
 	if savedErr != nil {
-		report.Gaps = append(report.Gaps, "edits that wait for their cluster, or are too large to save, are not shown: "+savedErr.Error())
+		report.Gaps = append(report.Gaps, "edits of kinds other than ConfigMap and Secret, and those that wait for their cluster or are too large to save, are not shown: "+savedErr.Error())
 	}
 	if s.Name != "" && len(objects) == 0 {
 		return Report{}, NotFound(s)
@@ -121,12 +125,10 @@ func Status(ctx context.Context, client *karmada.Client, s Selection, progress P
 			row := &rows[i]
 			view.fill(ctx, o, row)
 			row.Hotfix = fixes.of(o, row.Cluster)
-			if asks := o.Metadata != nil && interpreter.OptsIn(*o.Metadata); asks && row.Cluster != "" && row.Stuck == nil && (row.Pause == nil || row.Pause.Waiting != "creation") {
-				row.Unreported = !row.Tracked || hasAnnotation(*o.Metadata, interpreter.AnnotationRetainFields, interpreter.AnnotationScript)
-			}
+			row.judge(o, registration, savedErr == nil)
 		}
 		for _, row := range saved.addTo(rows, o) {
-			concerned := row.Hotfix != nil || row.Tracked || row.TooLargeToSave || row.WaitingEdits != nil || row.Pause != nil || row.Released || row.MemberOptIn != "" || o.Metadata != nil && interpreter.OptsIn(*o.Metadata) ||
+			concerned := row.Hotfix != nil || row.Tracked || row.Count() > 0 || row.TooLargeToSave || row.WaitingEdits != nil || row.Pause != nil || row.Released || row.MemberOptIn != "" || o.Metadata != nil && interpreter.OptsIn(*o.Metadata) ||
 				row.Stuck != nil && row.Stuck.Cause != "other"
 			if (concerned || s.Name != "") && (s.Cluster == "" || s.Cluster == row.Cluster) {
 				report.Rows = append(report.Rows, row)
@@ -135,6 +137,20 @@ func Status(ctx context.Context, client *karmada.Client, s Selection, progress P
 	}
 	report.Idle = view.pauses.idle(s, report.Rows)
 	return report, nil
+}
+
+// judge says whether the edits of an opted-in copy are kept, and whether all of them are known.
+func (r *Row) judge(o Object, registration *karmada.Registration, hasRecords bool) {
+	switch kind := o.GroupVersionKind(); {
+	case o.Metadata == nil || r.Hotfix == nil && !interpreter.OptsIn(*o.Metadata):
+	case isLeftOut(registration, kind):
+		r.NotKept = true
+	case r.Cluster == "" || r.Stuck != nil || r.Pause != nil && r.Pause.Waiting == "creation":
+	case karmada.ReportsEdits(kind):
+		r.Unreported = !r.Tracked || hasAnnotation(*o.Metadata, interpreter.AnnotationRetainFields, interpreter.AnnotationScript)
+	default:
+		r.Unreported = !hasRecords || !registration.Saves(kind)
+	}
 }
 
 func (o Object) rows(ctx context.Context, held map[string]marks, refusal string) []Row {
@@ -159,7 +175,10 @@ func (o Object) rows(ctx context.Context, held map[string]marks, refusal string)
 	}
 	for _, reported := range o.Binding.Status.AggregatedStatus {
 		row := rows[reported.ClusterName]
-		if row.CopyStatus = karmada.CopyStatus(reported.Status); !reported.Applied && reported.AppliedMessage != "" {
+		if karmada.ReportsEdits(o.GroupVersionKind()) {
+			row.CopyStatus = karmada.CopyStatus(reported.Status)
+		}
+		if !reported.Applied && reported.AppliedMessage != "" {
 			row.Stuck = o.stuck(Redact(reported.AppliedMessage))
 		}
 		rows[reported.ClusterName] = row

@@ -4,6 +4,7 @@ package try
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"holdfast.dev/holdfast/internal/karmadakeys"
@@ -18,6 +19,13 @@ type Case struct {
 	Base *interpreter.Object
 	// Cluster is the member's name, if that is known.
 	Cluster string
+	// CRDs may have the list keys of the object's kind.
+	CRDs []interpreter.Object
+}
+
+// DefinesAny reports whether crd is the definition of one of the objects.
+func DefinesAny(crd interpreter.Object, objects []interpreter.Object) bool {
+	return slices.ContainsFunc(objects, func(o interpreter.Object) bool { return interpreter.SchemaOf(crd, o.GroupVersionKind()).Exists() })
 }
 
 // Pair finds each template's copy and base. It returns the templates without a copy apart.
@@ -71,7 +79,7 @@ type Outcome struct {
 	Files []File
 	Pause interpreter.Pause
 
-	hooks    interpreter.Chain
+	hooks    interpreter.RetainHook
 	manifest interpreter.Object
 }
 
@@ -106,11 +114,12 @@ func (c Case) Run(ctx context.Context, scripts interpreter.Hook) (Outcome, error
 	}
 	request := interpreter.RetainRequest{Desired: hooktest.Desired(manifest, withoutHoldfastKeys(c.Member)), Observed: member}
 	hooks := interpreter.Chain{interpreter.Builtin{}.Hook(), scripts}
-	builtin, err := hooks[:1].Retain(ctx, request)
+	builtin, err := hooktest.WithCRDs(hooks[:1], c.CRDs...).Retain(ctx, request)
 	if err != nil {
 		return Outcome{}, err
 	}
-	retained, err := hooks.Retain(ctx, request)
+	all := hooktest.WithCRDs(hooks, c.CRDs...)
+	retained, err := all.Retain(ctx, request)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -119,7 +128,7 @@ func (c Case) Run(ctx context.Context, scripts interpreter.Hook) (Outcome, error
 	if err != nil {
 		return Outcome{}, err
 	}
-	outcome := Outcome{Retained: retained, Pause: pause, hooks: hooks, manifest: manifest}
+	outcome := Outcome{Retained: retained, Pause: pause, hooks: all, manifest: manifest}
 	if pause.Paused {
 		outcome.Notes = append(outcome.Notes, "It is "+outcome.DescribePause()+": the member gets this at the resume.")
 	}

@@ -56,7 +56,7 @@ func (p *Plan) findEdits(ctx context.Context, copies []*fleet.Copy) error {
 		if _, asked := doubts[at.cluster]; !asked {
 			doubts[at.cluster] = p.doubtAbout(ctx, at.cluster)
 		}
-		if what := editsOfUnread(c, saved, doubts[at.cluster]); what != "" {
+		if what := p.editsOfUnread(c, saved, doubts[at.cluster]); what != "" {
 			p.lose(c, what)
 		}
 	}
@@ -101,7 +101,7 @@ func (p *Plan) KeepSavedEdits() {
 
 // editsOfUnread goes by what Karmada knows of a copy. An old report is enough to show an edit, but only
 // one that is kept up to date shows that there is none.
-func editsOfUnread(c *fleet.Copy, saved, doubt string) string {
+func (p *Plan) editsOfUnread(c *fleet.Copy, saved, doubt string) string {
 	status := c.Status()
 	reported := slices.Concat(status.Changed, status.Added, status.Deleted)
 	if status.Omitted > 0 {
@@ -115,7 +115,7 @@ func editsOfUnread(c *fleet.Copy, saved, doubt string) string {
 	case doubt != "":
 	case !meta.IsStatusConditionTrue(c.Work.Status.Conditions, "Applied"):
 		doubt = "Karmada cannot apply its Work"
-	case !c.ReportsAllEdits():
+	case !c.ReportsAllEdits(p.registration):
 		doubt = "its status would not show them"
 	default:
 		return ""

@@ -36,7 +36,8 @@ type Plan struct {
 	// versions are the resourceVersions at which default scripts were found unmodified.
 	versions map[karmada.Ref]string
 	// otherHooks is set if any object of a registered kind may have edits, without a sign on it.
-	otherHooks bool
+	otherHooks   bool
+	registration *karmada.Registration
 }
 
 // A Loss is something that only Holdfast keeps, in one cluster.
@@ -62,14 +63,12 @@ func Survey(ctx context.Context, client *karmada.Client, namespace string, progr
 	if err != nil {
 		return nil, err
 	}
-	registered, err := karmada.Find[karmada.Configuration[karmada.InterpreterWebhook]](ctx, client, karmada.Ref{Resource: karmada.InterpreterWebhooks, Name: karmada.Name})
-	if err != nil {
+	keeping, err := fleet.ReadKeeping(ctx, client, "")
+	if err != nil && slices.Contains(p.Definitions, SavedEdits) {
 		return nil, err
 	}
-	retains := func(c *fleet.Copy) bool {
-		return registered != nil && slices.ContainsFunc(registered.Webhooks, func(w karmada.InterpreterWebhook) bool {
-			return w.Answers("Retain", c.Manifest.GroupVersionKind())
-		})
+	if p.registration, err = client.Registration(ctx); err != nil {
+		return nil, err
 	}
 	copies, err := fleet.Copies(ctx, client, "", func(c *fleet.Copy) bool {
 		if needsCleanup(c) {
@@ -83,7 +82,7 @@ func Survey(ctx context.Context, client *karmada.Client, namespace string, progr
 		} else if isOnlyPinned(kept[karmada.BindingOf(c.Work.Annotations)], c.Cluster()) {
 			p.lose(c, "its removal is held; the copy would be deleted")
 		}
-		return retains(c) && !c.IsNew() && (p.otherHooks || c.MayHaveEdits(scripts))
+		return p.registration.Retains(c.Manifest.GroupVersionKind()) && !c.IsNew() && (p.otherHooks || keeping.MayHaveEdits(c, scripts))
 	})
 	if err != nil {
 		return nil, err
