@@ -79,6 +79,9 @@ func export(j job, showSecrets bool) error {
 		if i := slices.IndexFunc(edits, func(e interpreter.Edit) bool { return !c.Manifest.Get(e.Path[:len(e.Path)-1]...).Exists() }); i >= 0 {
 			note(j.Command, "%s sets all of what is around %s, as the template has none of it; export again once it has", policy.Metadata.Name, edits[i].Name())
 		}
+		if pointer := policy.ByPosition(); pointer != "" {
+			note(j.Command, "%s names list items by position, as in %s; correct it when the template's list changes", policy.Metadata.Name, pointer)
+		}
 		fmt.Fprintln(j.OutOrStdout(), "---")
 		if err := printData(j.OutOrStdout(), "yaml", policy); err != nil {
 			return err

@@ -8,6 +8,7 @@ import (
 
 	"holdfast.dev/holdfast/cmd/holdfast/internal/term"
 	"holdfast.dev/holdfast/cmd/holdfast/internal/try"
+	"holdfast.dev/holdfast/interpreter/tree"
 )
 
 // A contribution is what one side has done to a merged file, by the file's line numbers.
@@ -78,5 +79,30 @@ func printMerged(p term.Painter, file try.File) {
 		case i == 0 || isNearChange(i-1):
 			p.Line(term.Cyan, "           ...")
 		}
+	}
+}
+
+// printField shows what each side has in one place, and the result if that is neither.
+func printField(p term.Painter, field try.Field) {
+	line := func(colour term.Colour, side string, value tree.Value) {
+		const longest = 100
+		text, mark := []rune("(nothing)"), "  "
+		if value.Exists() {
+			text = []rune(string(value.AppendJSON(nil)))
+		}
+		if len(text) > longest {
+			text = append(text[:longest], []rune("...")...)
+		}
+		if value.Equal(field.Merged) {
+			mark = "> "
+		}
+		p.Line(colour, mark+side+string(text))
+	}
+	p.Line(term.Plain, "")
+	p.Line(term.Bold, field.Key+":")
+	line(term.Green, "template  ", field.Template)
+	line(term.Yellow, "member    ", field.Member)
+	if !field.Merged.Equal(field.Template) && !field.Merged.Equal(field.Member) {
+		line(term.Cyan, "result    ", field.Merged)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
 	"holdfast.dev/holdfast/cmd/holdfast/internal/term"
 	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
 )
 
 type resetFlags struct {
@@ -28,7 +29,8 @@ func newReset() *cobra.Command {
 first. If one of those keys is edited again meanwhile, nothing is reset. Where the cluster proxy cannot
 reach the cluster, the server makes the change.`,
 		Example: `  holdfast reset configmap/app -n shop --cluster member1
-  holdfast reset cm app --cluster member1 --key level --yes`,
+  holdfast reset cm app --cluster member1 --key level --yes
+  holdfast reset deploy/web --cluster member1 --key '/spec/template/spec/containers/[name=app]/image'`,
 	}
 	var f resetFlags
 	cmd.RunE = addSelection(cmd).addCluster(cmd, "the cluster whose copy is reset").run(f.reset)
@@ -96,7 +98,11 @@ func (f *resetFlags) choose(edits []interpreter.Edit) ([]interpreter.Edit, error
 	for _, edit := range edits {
 		names = append(names, edit.Name())
 	}
-	for _, key := range f.keys {
+	for i, key := range f.keys {
+		if path, err := tree.ParsePointer(key); err == nil && len(path) > 0 { // A selector may have plain slashes.
+			key = interpreter.Edit{Path: path}.Name()
+			f.keys[i] = key
+		}
 		if !slices.Contains(names, key) {
 			return nil, fmt.Errorf("--key: %q is not edited; the edits are: %s", key, cmp.Or(fleet.Summary(names, 10), "none"))
 		}

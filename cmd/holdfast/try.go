@@ -205,6 +205,9 @@ func (f *tryFlags) print(cmd *cobra.Command, outcome try.Outcome) error {
 			return err
 		}
 	}
+	for _, field := range outcome.Fields {
+		printField(term.NewPainter(explanation), field)
+	}
 	for _, file := range outcome.Files {
 		printMerged(term.NewPainter(explanation), file)
 	}

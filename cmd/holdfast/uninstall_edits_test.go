@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"holdfast.dev/holdfast/internal/crds"
+	"holdfast.dev/holdfast/internal/karmada"
 	kt "holdfast.dev/holdfast/internal/karmadatest"
 )
 
@@ -65,4 +67,25 @@ func TestUninstallLosesNoEditUnasked(t *testing.T) {
 
 	assert.Contains(t, uninstall(0, "--force"), "memberedits.holdfast.dev deleted, with the saved edits of 1 copies")
 	assert.Equal(t, "Holdfast is not installed\n", uninstall(0))
+}
+
+func TestUninstallKnowsOtherKindsByTheirSavedEdits(t *testing.T) {
+	t.Parallel()
+	api := kt.StartKarmada(t)
+	applyRoles(t, api)
+	kubeconfig := api.KubeconfigFor(t, "karmada-system", "holdfast") // It may not use the proxy.
+	api.Create(t, `{apiVersion: config.karmada.io/v1alpha1, kind: ResourceInterpreterWebhookConfiguration, metadata: {name: holdfast},
+		webhooks: [{name: interpret.holdfast.dev, rules: [{operations: [Retain], apiGroups: [apps], apiVersions: [v1], kinds: [Deployment]}]}]}`)
+	api.MustDispatch(t, kt.YAML(t, `{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: shop, name: web}}`), "member1")
+	client, err := karmada.NewClient(api.Config)
+	require.NoError(t, err)
+	require.NoError(t, crds.Install(t.Context(), client))
+	record := karmada.NewMemberEdit(karmada.Template{APIVersion: "apps/v1", Kind: "Deployment", Namespace: "shop", Name: "web"}, "member1")
+	record.Spec.State = karmada.InCopy
+	record.Spec.Current = &karmada.Revision{Number: 1, Keys: []karmada.SavedKey{{Path: []string{"spec", "replicas"}, Change: karmada.KeyChanged}}}
+	require.NoError(t, client.SaveEdit(t.Context(), record))
+
+	code, output := holdfast(t.Context(), "uninstall", "--kubeconfig", kubeconfig)
+	assert.Equal(t, 1, code)
+	assert.Regexp(t, `member1 +edits would be overwritten: /spec/replicas`, output)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/interpreter"
@@ -38,10 +39,14 @@ func (p *Plane) findNeeds(ctx context.Context) (kindNeeds, error) {
 	if len(open) == 0 {
 		return needs, nil
 	}
+	byMembers, err := p.optedInByMembers(ctx)
+	if err != nil {
+		return nil, err
+	}
 	allFound := errors.New("every kind is needed")
 	err = karmada.List(ctx, p.client, karmada.Query{Resource: karmada.Works, PageSize: workPage}, func(work *karmada.Work) error {
 		manifest, err := work.Manifest()
-		if err != nil || !open[manifest.GroupVersionKind()] || !needsRetain(work, manifest) {
+		if err != nil || !open[manifest.GroupVersionKind()] || !needsRetain(work, manifest) && !byMembers[work.UID] {
 			return nil //nolint:nilerr // A Work without a manifest has no copy.
 		}
 		kind := manifest.GroupVersionKind()
@@ -57,6 +62,19 @@ func (p *Plane) findNeeds(ctx context.Context) (kindNeeds, error) {
 		return nil, err
 	}
 	return needs, nil
+}
+
+// optedInByMembers returns the Works whose edited copy has the member's own opt-in. For a kind with a status
+// of its own, only the saved edit tells.
+func (p *Plane) optedInByMembers(ctx context.Context) (map[types.UID]bool, error) {
+	found := map[types.UID]bool{}
+	query := karmada.Query{Resource: karmada.MemberEdits, LabelSelector: karmada.LabelEditState + "=" + string(karmada.InCopy), PageSize: workPage}
+	return found, karmada.List(ctx, p.client, query, func(record *karmada.MemberEdit) error {
+		if record.Spec.MemberOptIn == interpreter.OptInActive {
+			found[record.Spec.Copy.WorkUID] = true
+		}
+		return nil
+	})
 }
 
 // mayHaveWorks spares reading every Work. A binding's name ends in its template's kind.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/validation"
@@ -65,18 +66,13 @@ func (c *Copy) Export(ctx context.Context, client *karmada.Client, edits []inter
 	if earlier != nil && len(earlier.Spec.OverrideRules) > 0 {
 		rule.Overriders = earlier.Spec.OverrideRules[0].Overriders
 	}
-	result := c.Manifest.Get()
+	before := c.Manifest
 	for _, edit := range edits {
-		next := stepFor(result, edit)
-		steps := rule.Overriders.Plaintext
-		if result.Get(edit.Path[:len(edit.Path)-1]...).Kind() == tree.Map {
-			steps = slices.DeleteFunc(steps, func(s step) bool { return s.Path == next.Path })
-			if next.Operator == "remove" { // Alone, it would fail once the template drops the key too.
-				steps = append(steps, step{"add", next.Path, new(tree.NewString(""))})
-			}
+		after, err := apply(before, edit)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", c, err)
 		}
-		steps = append(steps, next)
-		rule.Overriders.Plaintext, result = steps, result.With(edit.Member, edit.Path...)
+		rule.Overriders.Plaintext, before = withStep(rule.Overriders.Plaintext, before, after, edit.Path), after
 	}
 	policy.Metadata.Namespace, policy.Metadata.Name = ref.Namespace, ref.Name
 	policy.Spec.ResourceSelectors, policy.Spec.OverrideRules = []karmada.Template{template}, []overrideRule{rule}
@@ -85,6 +81,19 @@ func (c *Copy) Export(ctx context.Context, client *karmada.Client, edits []inter
 			c, ErrPolicyTooLarge, size, validation.TotalAnnotationSizeLimitB)
 	}
 	return policy, nil
+}
+
+// ByPosition returns the first pointer of the policy that counts a list's items, or "".
+func (p *OverridePolicy) ByPosition() string {
+	for _, s := range p.Spec.OverrideRules[0].Overriders.Plaintext {
+		if strings.HasPrefix(s.Path, "/data/") || strings.HasPrefix(s.Path, "/binaryData/") {
+			continue
+		}
+		if slices.ContainsFunc(strings.Split(s.Path, "/"), func(name string) bool { return itemStep.MatchString("/" + name) }) {
+			return s.Path
+		}
+	}
+	return ""
 }
 
 // ErrPolicyTooLarge is the error for a policy that would stop all updates of its copy.
@@ -110,22 +119,52 @@ func (c *Copy) annotationsWith(policy *OverridePolicy) int {
 	return size
 }
 
-// stepFor returns the patch operation for an edit. It adds the first missing parent, since Karmada
-// creates none. It prefers add to replace, which would fail once the template drops the key.
-func stepFor(object tree.Value, edit interpreter.Edit) step {
-	if !edit.Member.Exists() {
-		return step{Operator: "remove", Path: tree.Pointer(edit.Path)}
-	}
-	depth := len(edit.Path)
+// withStep adds the patch operation that takes path from before to after. Karmada knows items by position
+// only, and creates no missing parent. In a map, add is better than replace, which would fail once the
+// template drops the key.
+func withStep(steps []step, before, after interpreter.Object, path []string) []step {
 	isCollection := func(v tree.Value) bool { return v.Kind() == tree.Map || v.Kind() == tree.List }
-	for !isCollection(object.Get(edit.Path[:depth-1]...)) {
-		depth--
+	for !isCollection(before.Get(path[:len(path)-1]...)) {
+		path = path[:len(path)-1]
 	}
-	path, operator := edit.Path[:depth], "add"
-	if object.Get(path[:depth-1]...).Kind() == tree.List && object.Get(path...).Exists() {
-		operator = "replace"
+	parent, value := before.Get(path[:len(path)-1]...), after.Get(path...)
+	positions, existed := before.Get().Resolve(path)
+	next := step{"add", tree.Pointer(positions), &value}
+	switch isItem := parent.Kind() == tree.List; {
+	case !value.Exists() || isItem && existed && after.Get(path[:len(path)-1]...).Len() < parent.Len():
+		next.Operator, next.Value = "remove", nil
+	case isItem && existed:
+		next.Operator = "replace"
+	case isItem:
+		positions, _ = after.Get().Resolve(path)
+		if last := len(path) - 1; tree.IsSelector(path[last]) && positions[last] == strconv.Itoa(parent.Len()) {
+			positions[last] = "-" // It stays the last, however long the template's list becomes.
+		}
+		next.Path = tree.Pointer(positions)
 	}
-	return step{operator, tree.Pointer(path), new(tree.Value{}.With(edit.Member, edit.Path[depth:]...))}
+	if parent.Kind() == tree.Map {
+		steps = withoutEarlier(steps, next.Path)
+		if next.Operator == "remove" { // Alone, it would fail once the template drops the key too.
+			steps = append(steps, step{"add", next.Path, new(tree.NewString(""))})
+		}
+	}
+	return append(steps, next)
+}
+
+var itemStep = regexp.MustCompile(`/\d+$`)
+
+// withoutEarlier drops the steps that a new one for pointer makes idle. Before a step that moves the
+// items of a list on the way, the same pointer meant another place. A step below pointer needs its parent.
+func withoutEarlier(steps []step, pointer string) []step {
+	for i := len(steps) - 1; i >= 0; i-- {
+		switch list := itemStep.ReplaceAllString(steps[i].Path, ""); {
+		case steps[i].Path == pointer:
+			steps = slices.Delete(steps, i, i+1)
+		case strings.HasPrefix(steps[i].Path, pointer+"/"), list != steps[i].Path && strings.HasPrefix(pointer, list+"/"):
+			return steps
+		}
+	}
+	return steps
 }
 
 var notInNames = regexp.MustCompile(`[^a-z0-9]+`)

@@ -75,8 +75,8 @@ func (c *Copy) ReportsAllEdits(registration *karmada.Registration) bool {
 	return c.Status().Tracked && !hasAnnotation(c.Manifest, interpreter.AnnotationRetainFields, interpreter.AnnotationScript)
 }
 
-// mayHaveEdits reports whether an annotation or one of the scripts could keep any.
-func (c *Copy) mayHaveEdits(scripts []lua.Load) bool {
+// MayHaveEdits reports whether an annotation or one of the scripts could keep any.
+func (c *Copy) MayHaveEdits(scripts []lua.Load) bool {
 	return c.Status().Tracked || c.Status().MemberOptIn == interpreter.OptInActive || interpreter.OptsIn(c.Manifest) ||
 		slices.ContainsFunc(scripts, func(load lua.Load) bool { return load.Affects(c.Manifest) })
 }

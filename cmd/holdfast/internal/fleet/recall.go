@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"holdfast.dev/holdfast/internal/karmada"
-	"holdfast.dev/holdfast/interpreter"
 )
 
 // Recalled is what Karmada knows of a copy that the proxy cannot read.
@@ -59,15 +58,13 @@ func (c *Copy) recall(ctx context.Context, client *karmada.Client, contact conta
 		r.Age = fmt.Sprintf("its edit was saved %s; %s", Ago(record.SavedAt()), contact.text)
 	}
 	var names []string
-	for _, key := range current.Keys {
+	edits := current.Edits()
+	for i, key := range current.Keys {
 		if names = append(names, key.Name()); current.NoValues != "" {
 			r.Valueless = append(r.Valueless, key)
-		} else if value, err := c.Member.Get().Set(key.Member, key.Path...); err != nil || len(key.Path) == 0 {
+		} else if member, err := apply(c.Member, edits[i]); err != nil || len(key.Path) == 0 {
 			r.blind = true
 			unknown("the edit of %s, which no longer fits the template", key.Name())
-		} else if member, err := interpreter.NewObject(value); err != nil {
-			r.blind = true
-			unknown("the edit of %s (%v)", key.Name(), err)
 		} else {
 			c.Member = member
 		}

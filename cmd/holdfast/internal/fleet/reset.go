@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -22,13 +23,16 @@ func (c *Copy) Reset(ctx context.Context, client *karmada.Client, edits []interp
 		}
 	}
 	slices.Reverse(keys) // Removing an item moves those after it.
-	return c.change(ctx, client, keys, "reset", func(member tree.Value, key karmada.RequestedKey) tree.Value {
-		return restored(member, c.Manifest.Get(), key.Path)
+	return c.change(ctx, client, keys, "reset", func(member interpreter.Object, key karmada.RequestedKey) (interpreter.Object, error) {
+		return restored(member, c.Manifest, key.Path)
 	})
 }
 
+// A setter makes one key's change on a copy.
+type setter func(interpreter.Object, karmada.RequestedKey) (interpreter.Object, error)
+
 // change writes keys through the proxy, each with set, or else asks the server to. Done is the verb for errors.
-func (c *Copy) change(ctx context.Context, client *karmada.Client, keys []karmada.RequestedKey, done string, set func(tree.Value, karmada.RequestedKey) tree.Value) error {
+func (c *Copy) change(ctx context.Context, client *karmada.Client, keys []karmada.RequestedKey, done string, set setter) error {
 	if err := c.CheckWritable(); err != nil {
 		return err
 	}
@@ -36,6 +40,7 @@ func (c *Copy) change(ctx context.Context, client *karmada.Client, keys []karmad
 	if err != nil {
 		return err
 	}
+	shown := c.Member
 	return karmada.RetryRace(func() error {
 		work, err := karmada.Get[karmada.Work](ctx, client, c.Work.Ref())
 		if err != nil {
@@ -45,22 +50,24 @@ func (c *Copy) change(ctx context.Context, client *karmada.Client, keys []karmad
 		if err != nil {
 			return err
 		}
-		result := c.Member.Get()
+		result := c.Member
 		for _, key := range keys {
 			name := interpreter.Edit{Path: key.Path}.Name()
-			if !key.Reset && !c.Member.Get(key.Path...).Equal(key.From) {
+			if !key.Reset && !c.Member.Get(key.Path...).Equal(shown.Get(key.Path...)) {
 				return errors.New(name + " has been edited again since it was shown; nothing was " + done)
 			}
 			if !manifest.Get(key.Path...).Equal(c.Manifest.Get(key.Path...)) { // The old value would stay, as an edit.
 				return errors.New("the template's " + name + " has changed since it was shown; nothing was " + done)
 			}
-			result = set(result, key)
+			if result, err = set(result, key); err != nil {
+				return fmt.Errorf("%w; nothing was %s", err, done)
+			}
 		}
 		if c.Recalled != nil {
 			return c.request(ctx, client, keys)
 		}
 		// A patch that sets the resourceVersion is refused if that is no longer current.
-		err = client.Member(c.Cluster()).JSONPatch(ctx, ref, tree.Patch(c.Member.Without("metadata", "resourceVersion").Get(), result))
+		err = client.Member(c.Cluster()).JSONPatch(ctx, ref, tree.Patch(c.Member.Without("metadata", "resourceVersion").Get(), result.Get()))
 		if apierrors.IsConflict(err) {
 			var readErr error
 			if c.Member, readErr = read(ctx, client, c); readErr != nil {
@@ -71,12 +78,13 @@ func (c *Copy) change(ctx context.Context, client *karmada.Client, keys []karmad
 	})
 }
 
-// restored returns member with the manifest's value at path. If the member has shortened a list there,
-// all the missing items come back.
-func restored(member, manifest tree.Value, path []string) tree.Value {
-	if parent := path[:len(path)-1]; manifest.Get(parent...).Kind() == tree.List && !member.Get(path...).Exists() {
+// restored returns member with the manifest's value at path. If the member has shortened a list there
+// whose items go by position, all the missing ones come back.
+func restored(member, manifest interpreter.Object, path []string) (interpreter.Object, error) {
+	parent, last := path[:len(path)-1], path[len(path)-1]
+	if manifest.Get(parent...).Kind() == tree.List && !tree.IsSelector(last) && !member.Get(path...).Exists() {
 		items, templates := member.Get(parent...).Items(), manifest.Get(parent...).Items()
-		return member.With(tree.NewList(append(items, templates[min(len(items), len(templates)):]...)...), parent...)
+		return member.With(tree.NewList(append(items, templates[min(len(items), len(templates)):]...)...), parent...), nil
 	}
-	return member.With(manifest.Get(path...), path...)
+	return apply(member, interpreter.Edit{Path: path, Template: member.Get(path...), Member: manifest.Get(path...), Position: positionIn(manifest, path)})
 }

@@ -8,7 +8,6 @@ import (
 
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/interpreter"
-	"holdfast.dev/holdfast/interpreter/tree"
 	"holdfast.dev/holdfast/lua"
 )
 
@@ -93,7 +92,7 @@ func (c *Copy) PlanRestore(revision karmada.Revision, keeping Keeping, scripts [
 			paths = [][]string{{"data", key.Path[1]}, {"binaryData", key.Path[1]}}
 		}
 		for _, path := range paths {
-			edit := interpreter.Edit{Path: path, Template: c.Member.Get(path...), Member: redone.Object.Get(path...)}
+			edit := interpreter.Edit{Path: path, Template: c.Member.Get(path...), Member: redone.Object.Get(path...), Position: key.Position}
 			if !edit.Template.Equal(edit.Member) && !slices.ContainsFunc(plan.Edits, edit.Equal) {
 				plan.Edits = append(plan.Edits, edit)
 			}
@@ -108,7 +107,8 @@ func (c *Copy) Restore(ctx context.Context, client *karmada.Client, plan Restora
 	for i, edit := range plan.Edits {
 		keys[i] = karmada.RequestedKey{Path: edit.Path, From: edit.Template, To: edit.Member}
 	}
-	return c.change(ctx, client, keys, "restored", func(member tree.Value, key karmada.RequestedKey) tree.Value {
-		return member.With(key.To, key.Path...)
+	return c.change(ctx, client, keys, "restored", func(member interpreter.Object, key karmada.RequestedKey) (interpreter.Object, error) {
+		i := slices.IndexFunc(plan.Edits, func(edit interpreter.Edit) bool { return slices.Equal(edit.Path, key.Path) })
+		return apply(member, plan.Edits[i])
 	})
 }

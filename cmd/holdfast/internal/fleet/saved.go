@@ -80,6 +80,9 @@ func (r *Row) addSaved(spec karmada.MemberEditSpec) {
 	if !r.Tracked {
 		r.Omitted = spec.Current.Omitted
 	}
+	if !karmada.ReportsEdits(r.GroupVersionKind()) {
+		r.Conflicts, r.MemberOptIn = spec.Conflicts, spec.MemberOptIn
+	}
 }
 
 // Keeping is what Karmada knows of the copies whose edits are kept, beyond their Works.
@@ -107,7 +110,7 @@ func ReadKeeping(ctx context.Context, client *karmada.Client, namespace string) 
 
 // MayHaveEdits reports whether a copy has a saved edit, or anything could keep one.
 func (k Keeping) MayHaveEdits(c *Copy, scripts []lua.Load) bool {
-	return !isLeftOut(k.Registration, c.Manifest.GroupVersionKind()) && (k.edited[c.recordRef()] || c.mayHaveEdits(scripts))
+	return !isLeftOut(k.Registration, c.Manifest.GroupVersionKind()) && (k.edited[c.recordRef()] || c.MayHaveEdits(scripts))
 }
 
 // readRegistration returns nil for a caller who may not read it, as a tenant may not.

@@ -77,7 +77,9 @@ type Outcome struct {
 	Notes []string
 	// Files are the values that have lines of both sides.
 	Files []File
-	Pause interpreter.Pause
+	// Fields are the places in which the sides of any other kind differ.
+	Fields []Field
+	Pause  interpreter.Pause
 
 	hooks    interpreter.RetainHook
 	manifest interpreter.Object
@@ -129,10 +131,13 @@ func (c Case) Run(ctx context.Context, scripts interpreter.Hook) (Outcome, error
 		return Outcome{}, err
 	}
 	outcome := Outcome{Retained: retained, Pause: pause, hooks: all, manifest: manifest}
+	if outcome.Notes = c.warnings(manifest, member); mergesFields(manifest) {
+		outcome.Fields = fieldsOf(retained, manifest, member)
+	}
 	if pause.Paused {
 		outcome.Notes = append(outcome.Notes, "It is "+outcome.DescribePause()+": the member gets this at the resume.")
 	}
-	if builtin.Changes == nil && retained.Object.Get().Equal(request.Desired.Get()) {
+	if builtin.Changes == nil && !mergesFields(manifest) && retained.Object.Get().Equal(request.Desired.Get()) {
 		outcome.Notes = append(outcome.Notes, "Nothing in it is retained: the member gets the template.")
 	}
 	if edits, _ := interpreter.Inspect(manifest); edits.WholeKeys != nil {
@@ -153,7 +158,7 @@ func (c Case) memberWithBase(manifest interpreter.Object) (interpreter.Object, e
 	if _, stamped := manifest.Annotation(interpreter.AnnotationBase); c.Base == nil || !stamped {
 		return c.Member, nil
 	}
-	base, err := interpreter.Stamp(c.Base.With(manifest.Get("metadata"), "metadata"))
+	base, err := interpreter.Stamp(hooktest.Manifest(*c.Base, "").With(manifest.Get("metadata"), "metadata"))
 	if err != nil {
 		return interpreter.Object{}, fmt.Errorf("--base: %w", err)
 	}

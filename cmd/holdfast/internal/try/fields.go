@@ -1,0 +1,45 @@
+package try
+
+import (
+	"slices"
+
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+// A Field is one place of a merged object, with its value on each side and in the result.
+type Field struct {
+	Key                      string
+	Template, Member, Merged tree.Value
+}
+
+// mergesFields reports whether a stamped manifest is merged by pointer, and not by the keys of its data.
+func mergesFields(manifest interpreter.Object) bool {
+	_, stamped := manifest.Annotation(interpreter.AnnotationBase)
+	return stamped && !karmada.ReportsEdits(manifest.GroupVersionKind())
+}
+
+// fieldsOf returns the places in which the sides differ.
+func fieldsOf(retained interpreter.Retained, manifest, member interpreter.Object) (fields []Field) {
+	for _, change := range retained.Changes {
+		path, err := tree.ParsePointer(change.Key)
+		if err == nil && len(path) > 0 && change.Action != interpreter.Unchanged {
+			fields = append(fields, Field{change.Key, manifest.Get(path...), member.Get(path...), retained.Object.Get(path...)})
+		}
+	}
+	return fields
+}
+
+// warnings name what the outcome silently goes without.
+func (c Case) warnings(manifest, member interpreter.Object) (notes []string) {
+	//IDLE
+	kind := manifest.GroupVersionKind()
+	hasCRD := slices.ContainsFunc(c.CRDs, func(crd interpreter.Object) bool { return interpreter.SchemaOf(crd, kind).Exists() })
+	if mergesFields(manifest) && !hasCRD && !scheme.Scheme.Recognizes(kind) {
+		notes = append(notes, "Without its CRD, list items are matched as in files. The server has the CRD's list keys; --crd gives them here.")
+	}
+	return notes
+}
