@@ -8,6 +8,7 @@ import (
 
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
 	"holdfast.dev/holdfast/lua"
 )
 
@@ -66,7 +67,12 @@ func (c *Copy) PlanRestore(revision karmada.Revision, keeping Keeping, scripts [
 	if !keeping.MayHaveEdits(c, scripts) && !hasAnnotation(c.Member, interpreter.AnnotationBase) {
 		return plan, fmt.Errorf("%s would not keep the edit; set the annotation %s on its template first", c, interpreter.AnnotationRetain)
 	}
-	redone, err := interpreter.Redo(c.Manifest, c.Member, revision.Edits(), true)
+	manifest := c.Manifest
+	if i := slices.IndexFunc(scripts, func(load lua.Load) bool { return load.Affects(manifest) }); i >= 0 {
+		// A script that matches has the same say as one that the template names.
+		manifest = manifest.With(tree.NewString(scripts[i].Name), "metadata", "annotations", interpreter.AnnotationScript)
+	}
+	redone, err := interpreter.Redo(manifest, c.Member, revision.Edits(), true)
 	if err != nil {
 		return plan, err
 	}
