@@ -1,6 +1,7 @@
 package interpreter
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -64,6 +65,10 @@ func (all writers) authorOf(member Object, path ...string) (author writer, found
 		}
 	}
 	return author, found
+}
+
+func (all writers) karmadaOwns(member Object, path []string) bool {
+	return slices.ContainsFunc(all, func(w writer) bool { return w.isKarmada && owns(w.fields, member.Get(), path) })
 }
 
 // owns reports whether a set of managed fields has path in value, or a part of what is there.

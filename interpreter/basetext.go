@@ -2,6 +2,7 @@ package interpreter
 
 import (
 	"bytes"
+	"iter"
 	"sync"
 
 	"holdfast.dev/holdfast/interpreter/internal/base"
@@ -16,9 +17,8 @@ func WithoutBaseText(o Object) Object { return o.withoutAnnotation(AnnotationBas
 // withBaseText stores the template's text on a manifest that has the base b. It reuses the compressed
 // text of the earlier objects where that still matches.
 func withBaseText(manifest Object, data dataSet, b *base.Base, earlier []Object) Object {
-	manifest = WithoutBaseText(manifest)
 	if IsSecret(manifest.GroupVersionKind()) {
-		return manifest
+		return WithoutBaseText(manifest)
 	}
 	values := func(yield func(base.Value) bool) {
 		for i, d := range data {
@@ -31,6 +31,11 @@ func withBaseText(manifest Object, data dataSet, b *base.Base, earlier []Object)
 			}
 		}
 	}
+	return withTexts(manifest, values, b, earlier)
+}
+
+func withTexts(manifest Object, values iter.Seq[base.Value], b *base.Base, earlier []Object) Object {
+	manifest = WithoutBaseText(manifest)
 	texts := make([]string, len(earlier))
 	for i, o := range earlier {
 		texts[i], _ = o.Annotation(AnnotationBaseText)

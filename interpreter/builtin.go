@@ -26,10 +26,7 @@ func (b Builtin) Hook() Hook { return Hook{Name: builtinName, Retain: b, Paused:
 // Retain keeps the member's edits where the template asks for it.
 func (b Builtin) Retain(_ context.Context, request RetainRequest) (Retained, error) {
 	desired, observed := request.Desired, request.Observed
-	p, err := parsePolicy(templateAnnotations(desired, observed))
-	if err == nil {
-		err = p.fits(desired)
-	}
+	p, err := parsePolicy(desired, templateAnnotations(desired, observed))
 	if err != nil {
 		return Retained{}, err
 	}
@@ -40,14 +37,18 @@ func (b Builtin) Retain(_ context.Context, request RetainRequest) (Retained, err
 		}
 	}
 	var result Retained
-	if p.mode != retainNothing || observed.hasAnnotation(AnnotationBase) && hasData(desired) {
-		if result, err = retainData(p, desired, observed); err != nil {
-			return Retained{}, err
-		}
-	} else {
+	switch {
+	case p.mode == retainNothing && !observed.hasAnnotation(AnnotationBase):
 		result.Object = Unstamp(desired)
+	case hasData(desired):
+		result, err = retainData(p, desired, observed)
+	default:
+		result, err = retainObject(p, request.Schema, desired, observed)
 	}
-	if result, err = retainFields(result, observed, p.fields); err != nil {
+	if err == nil && p.fields != nil {
+		result, err = retainFields(result, schemaOf(desired, request.Schema), observed, p.fields)
+	}
+	if err != nil {
 		return Retained{}, err
 	}
 	return retainAsKarmada(result, observed)
@@ -71,17 +72,9 @@ func isFromCopy(desired, observed Object, key string) bool {
 		desired.Get(path...).Equal(observed.Get(path...))
 }
 
-// fits checks that the policy makes sense for o's kind.
-func (p policy) fits(o Object) error {
-	if p.mode != retainNothing && !hasData(o) {
-		return fmt.Errorf("annotation %s: got a %s, want a ConfigMap or Secret; other kinds have %s", AnnotationRetain, o.Get("kind").Text(), AnnotationRetainFields)
-	}
-	return nil
-}
-
 // Unstamp returns o without the annotations that Holdfast writes.
 func Unstamp(o Object) Object {
-	return WithoutBaseText(o).withoutAnnotation(AnnotationBase).withoutAnnotation(AnnotationConflicts).withoutAnnotation(annotationHookValues)
+	return WithoutBaseText(o).withoutAnnotation(AnnotationBase).withoutAnnotation(AnnotationConflicts).withoutAnnotation(annotationHookValues).withoutAnnotation(annotationAdded)
 }
 
 func retainData(p policy, desired, observed Object) (Retained, error) {

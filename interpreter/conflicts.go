@@ -32,6 +32,8 @@ func (c Conflict) Places() []string {
 	return places
 }
 
+func compareKeys(a, b Conflict) int { return strings.Compare(a.Key, b.Key) }
+
 func (c Conflict) isWhole() bool { return c.Lines == "" && c.Paths == "" }
 
 func (c Conflict) standing() outline.Standing {

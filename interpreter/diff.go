@@ -3,9 +3,9 @@ package interpreter
 import (
 	"maps"
 	"slices"
-	"strconv"
 
 	"holdfast.dev/holdfast/interpreter/internal/base"
+	"holdfast.dev/holdfast/interpreter/internal/objects"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
 
@@ -31,6 +31,19 @@ func (e Edit) Equal(other Edit) bool {
 	return slices.Equal(e.Path, other.Path) && e.Template.Equal(other.Template) && e.Member.Equal(other.Member)
 }
 
+// Reversed returns the edit that undoes e. An item that e deleted comes back at the end of its list.
+func (e Edit) Reversed() Edit { return Edit{Path: e.Path, Template: e.Member, Member: e.Template} }
+
+// Apply makes edits on o, whatever values it has. It fails for an edit within a list item that o lacks.
+func Apply(o Object, edits []Edit) (Object, error) {
+	plain := make([]objects.Edit, len(edits))
+	for i, e := range edits {
+		plain[i] = objects.Edit(e)
+	}
+	root, err := objects.Apply(o.root, plain)
+	return Object{root}, err
+}
+
 func (e Edit) isData() bool {
 	return len(e.Path) == 2 && (e.Path[0] == "data" || e.Path[0] == "binaryData")
 }
@@ -46,8 +59,11 @@ func isEdited(b *base.Base, byHooks hookValues, key string, member datum) bool {
 // a hook's value. Without a base on both, any difference may be an edit, and all are returned.
 func MemberEdits(manifest, member Object) []Edit {
 	edits, b := Diff(manifest, member), readBase(member)
+	if !hasData(member) {
+		return withoutLag(manifest, member, edits)
+	}
 	data, err := readData(member)
-	if err != nil || b == nil || !hasData(member) || !manifest.hasAnnotation(AnnotationBase) {
+	if err != nil || b == nil || !manifest.hasAnnotation(AnnotationBase) {
 		return edits
 	}
 	byHooks, lags := readHookValues(member), !member.Get(basePath...).Equal(manifest.Get(basePath...))
@@ -58,62 +74,87 @@ func MemberEdits(manifest, member Object) []Edit {
 	})
 }
 
-// Diff compares a copy with its manifest, in the order of the paths. Outside the data, a field that only the
-// member has counts only if it is retained: a member's API server and controllers add fields of their own.
-func Diff(manifest, member Object) []Edit {
-	edits := map[string]Edit{}
-	add := func(path ...string) {
-		if e := (Edit{Path: slices.Clone(path), Template: manifest.Get(path...), Member: member.Get(path...)}); !e.Template.Equal(e.Member) {
-			edits[tree.Pointer(path)] = e
-		}
+// withoutLag keeps the differences of a copy that has an older base than its manifest only where the member has edited it.
+func withoutLag(manifest, member Object, differences []Edit) []Edit {
+	if !manifest.hasAnnotation(AnnotationBase) || member.Get(basePath...).Equal(manifest.Get(basePath...)) {
+		return differences
 	}
-	retained, _ := RetainedFields(manifest) // With a mistake, nothing is retained or overwritten.
-	onlyRetained := retained != nil && !manifest.hasAnnotation(AnnotationScript)
-	isToken := isServiceAccountToken(manifest)
-	for field, value := range manifest.Get().WithFields(maps.Collect(member.Get().Fields())).Fields() {
-		switch {
-		case field == "metadata" || field == "status" || field == "stringData" || isToken:
-		case field == "data" || field == "binaryData":
-			for key := range value.WithFields(maps.Collect(manifest.Get(field).Fields())).Fields() {
-				add(field, key)
-			}
-		case !onlyRetained: // Any other difference is only in how the member spells a value.
-			compareFields(manifest.Get(field), member.Get(field), []string{field}, add)
-		}
+	edits, tracked := EditsSinceBase(member)
+	if !tracked || readProvenance(member).fromBackup {
+		return differences
 	}
-	for _, path := range retained {
-		add(path...)
-	}
-	var sorted []Edit
-	for _, pointer := range slices.Sorted(maps.Keys(edits)) {
-		// What lies within another edit is part of it.
-		if !slices.ContainsFunc(sorted[max(len(sorted)-8, 0):], func(e Edit) bool { return isPrefix(e.Path, edits[pointer].Path) }) {
-			sorted = append(sorted, edits[pointer])
-		}
-	}
-	return sorted
+	return slices.DeleteFunc(differences, func(d Edit) bool {
+		return !slices.ContainsFunc(edits, func(e Edit) bool { return overlap(d.Path, e.Path) })
+	})
 }
+
+// Diff compares a copy with its manifest, in the order of the paths. What the member's API server fills
+// in or spells its own way does not count. Items of a list are named by a selector where they have a name.
+func Diff(manifest, member Object) []Edit {
+	var edits []Edit
+	p, _ := parsePolicy(manifest, manifest.Annotation) // With a mistake, nothing is retained or overwritten.
+	isTracked := member.hasAnnotation(AnnotationBase) && !hasData(member)
+	onlyRetained := p.fields != nil && !isTracked && !manifest.hasAnnotation(AnnotationScript)
+	switch {
+	case isServiceAccountToken(manifest):
+	case hasData(manifest):
+		edits = dataEdits(manifest, member, onlyRetained)
+	case !onlyRetained:
+		edits = exported(contentEdits(manifest, member, originsIn(member, isTracked || !OptsIn(manifest))))
+	}
+	for _, pointer := range p.fields {
+		retained, _ := objects.Select(schemaOf(manifest, tree.Value{}), manifest.root, member.root, pointer)
+		edits = append(edits, exported(retained)...)
+	}
+	slices.SortStableFunc(edits, comparePaths)
+	var outermost []Edit
+	for _, e := range edits { // What lies within another edit is part of it.
+		if n := len(outermost); n == 0 || !isPrefix(outermost[n-1].Path, e.Path) {
+			outermost = append(outermost, e)
+		}
+	}
+	return outermost
+}
+
+// dataEdits compares a ConfigMap or Secret by key and, unless onlyData is set, in the manifest's other fields.
+func dataEdits(manifest, member Object, onlyData bool) (edits []Edit) {
+	add := func(path ...string) {
+		if e := (Edit{Path: path, Template: manifest.Get(path...), Member: member.Get(path...)}); !e.Template.Equal(e.Member) {
+			edits = append(edits, e)
+		}
+	}
+	for _, field := range []string{"data", "binaryData"} {
+		for key := range member.Get(field).WithFields(maps.Collect(manifest.Get(field).Fields())).Fields() {
+			add(field, key)
+		}
+	}
+	for _, field := range []string{"immutable", "type"} {
+		if kind := manifest.Get(field).Kind(); !onlyData && kind != tree.Absent && kind != tree.Null {
+			add(field)
+		}
+	}
+	return edits
+}
+
+// contentEdits compares an object that is no ConfigMap or Secret with its manifest.
+func contentEdits(manifest, member Object, origins func([]string) objects.Origin) []objects.Edit {
+	own, schema := templateKeys(manifest), schemaOf(manifest, tree.Value{})
+	if b := readBase(manifest); b != nil {
+		own = keysIn(b)
+	}
+	template := contentOf(manifest, own)
+	return objects.Diff(schema, template, objects.Clean(schema, template, contentOf(member, own), origins))
+}
+
+func exported(edits []objects.Edit) (all []Edit) {
+	for _, e := range edits {
+		all = append(all, Edit(e))
+	}
+	return all
+}
+
+func comparePaths(a, b Edit) int { return slices.Compare(a.Path, b.Path) }
 
 func isPrefix(prefix, path []string) bool {
 	return len(prefix) <= len(path) && slices.Equal(prefix, path[:len(prefix)])
-}
-
-// compareFields calls found for each field of template that has another value in member.
-func compareFields(template, member tree.Value, path []string, found func(...string)) {
-	switch kind := template.Kind(); {
-	case kind == tree.Absent || kind == tree.Null:
-	case kind == tree.Map && (member.Kind() == tree.Map || template.Len() == 0):
-		for name, value := range template.Fields() {
-			compareFields(value, member.Get(name), append(path, name), found)
-		}
-	case kind == tree.List && template.Len() == member.Len():
-		members := member.Items()
-		for i, item := range template.Items() {
-			if i < len(members) {
-				compareFields(item, members[i], append(path, strconv.Itoa(i)), found)
-			}
-		}
-	default:
-		found(path...)
-	}
 }

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"slices"
 
+	"holdfast.dev/holdfast/interpreter/internal/base"
+	"holdfast.dev/holdfast/interpreter/internal/objects"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
 
-// Edits say how a member's copy differs from its base. They name keys, and hold no values.
+// Edits say how a member's copy differs from its base. They name keys or pointers, and hold no values.
 type Edits struct {
 	// Tracked is set if the copy has a base. Without one, nothing else is known.
 	Tracked bool     `json:"tracked,omitempty"`
@@ -32,20 +34,30 @@ const maxNames = 2 << 10
 // Inspect returns a copy's edits. The same copy always gives the same result, of bounded size.
 func Inspect(member Object) (Edits, error) {
 	b := readBase(member)
-	if b == nil || !hasData(member) {
+	if b == nil {
 		return Edits{}, nil
 	}
-	data, err := readData(member)
-	if err != nil {
-		return Edits{}, fmt.Errorf("%s: %w", member, err)
-	}
-	edits, room, inBase := Edits{Tracked: true}, maxNames, 0
+	conflicts := readConflicts(member).within(maxNames)
+	edits, room, inBase := Edits{Tracked: true, Conflicts: conflicts.Conflicts, OmittedConflicts: conflicts.Omitted}, maxNames, 0
 	name := func(list *[]string, key string) {
 		if room -= len(key) + len(`"",`); room >= 0 && key != "" {
 			*list = append(*list, key)
 		} else {
 			edits.Omitted++
 		}
+	}
+	if !hasData(member) {
+		found, tracked := objectEdits(member, b)
+		lists := map[string]*[]string{"added": &edits.Added, "changed": &edits.Changed, "deleted": &edits.Deleted}
+		for _, e := range found {
+			name(lists[verbOf(e)], tree.Pointer(e.Path))
+		}
+		edits.Tracked = tracked
+		return edits, nil
+	}
+	data, err := readData(member)
+	if err != nil {
+		return Edits{}, fmt.Errorf("%s: %w", member, err)
 	}
 	stored, byHooks, written := hasText(member), readHookValues(member), readProvenance(member)
 	for _, d := range data {
@@ -68,19 +80,30 @@ func Inspect(member Object) (Edits, error) {
 			deleted--
 		}
 	}
-	conflicts := readConflicts(member).within(maxNames)
-	edits.Conflicts, edits.OmittedConflicts = conflicts.Conflicts, conflicts.Omitted
 	return edits, nil
 }
 
-// EditsSinceBase returns the edits of a copy's data with their values, in the order of their paths.
+// objectEdits returns the edits of a copy that is no ConfigMap or Secret, if it has the text of its base b.
+func objectEdits(member Object, b *base.Base) (edits []objects.Edit, tracked bool) {
+	before, schema := baseContent(member, b), schemaOf(member, tree.Value{})
+	if !before.Exists() {
+		return nil, false
+	}
+	return objects.Diff(schema, before, objects.Clean(schema, before, contentOf(member, keysIn(b)), originsIn(member, true))), true
+}
+
+// EditsSinceBase returns the edits of a copy with their values, in the order of their paths.
 // Template is null where the copy has no text of it, and for a value from a backup, whose base is
 // not what the member replaced. Tracked is false for a copy without a base.
 // A deleted key is under data, and is missing if the base had no room for names.
 func EditsSinceBase(member Object) (edits []Edit, tracked bool) {
 	b := readBase(member)
-	if b == nil || !hasData(member) {
+	if b == nil {
 		return nil, false
+	}
+	if !hasData(member) {
+		found, tracked := objectEdits(member, b)
+		return slices.SortedFunc(slices.Values(exported(found)), comparePaths), tracked
 	}
 	data, err := readData(member)
 	if err != nil {
@@ -109,6 +132,6 @@ func EditsSinceBase(member Object) (edits []Edit, tracked bool) {
 			add("data", entry.Name, datum{})
 		}
 	}
-	slices.SortFunc(edits, func(a, b Edit) int { return slices.Compare(a.Path, b.Path) })
+	slices.SortFunc(edits, comparePaths)
 	return edits, true
 }

@@ -111,13 +111,6 @@ func (m *merger) resolveWhole(p pair, obstacle error) (Action, string) {
 	return Conflicted, "both changed it; " + m.winner() + " wins"
 }
 
-func (m *merger) winner() string {
-	if m.templateWins {
-		return "the template"
-	}
-	return "the member"
-}
-
 // stillStanding returns what remains of a conflict that the copy already reports. A conflict inside a
 // file ends when the member adopts the template's value in that place, whatever else it has edited.
 func (m *merger) stillStanding(p pair) (Conflict, bool) {

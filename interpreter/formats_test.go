@@ -11,7 +11,7 @@ import (
 )
 
 func TestTheFirstFormatThatMatchesWins(t *testing.T) {
-	p, err := parsePolicy(manifestOf(t, nil).withAnnotation(AnnotationFormats, " mesh = JSON ,run.sh=Whole\r\n*.sh=lines, [!a-m]=whole,").Annotation)
+	p, err := parsePolicy(Object{}, manifestOf(t, nil).withAnnotation(AnnotationFormats, " mesh = JSON ,run.sh=Whole\r\n*.sh=lines, [!a-m]=whole,").Annotation)
 	require.NoError(t, err)
 	for key, want := range map[string]string{"mesh": "json", "Mesh": "", "run.sh": "whole", "init.sh": "lines", "z": "whole", "a": ""} {
 		assert.Equal(t, want, p.formatOf(key), key)
@@ -40,7 +40,7 @@ func TestOnlyTheTemplateNamesFormats(t *testing.T) {
 	for want, member := range map[string]Object{"": members(plain, AnnotationFormats, "a=whole"), "whole": plain.withAnnotation(AnnotationFormats, "a=whole")} {
 		preserved := member.Without("metadata", "annotations", karmadakeys.ManagedAnnotations)
 		for _, desired := range []Object{member, preserved} {
-			p, err := parsePolicy(templateAnnotations(desired, member))
+			p, err := parsePolicy(Object{}, templateAnnotations(desired, member))
 			require.NoError(t, err)
 			assert.Equal(t, want, p.formatOf("a"))
 		}

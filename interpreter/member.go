@@ -46,10 +46,7 @@ func optInByMember(desired, observed Object) (policy, Object, error) {
 	if _, isRetry := desired.TemplateAnnotation(AnnotationBase); isRetry {
 		return policy{}, Object{}, ErrStale
 	}
-	p, err := parsePolicy(memberAnnotations(observed))
-	if err == nil {
-		err = p.fits(desired)
-	}
+	p, err := parsePolicy(desired, memberAnnotations(observed))
 	if err != nil {
 		return policy{}, Object{}, fmt.Errorf("the member's copy: %w", err)
 	}

@@ -74,7 +74,7 @@ func (m *merger) decide(p pair) (Action, string) {
 		return Dropped, "retain-keys does not give this key to the member"
 	case !selected:
 		return Followed, "retain-keys does not give this key to the member"
-	case m.history == managedByKarmada && m.written.writtenSinceKarmada(p.member):
+	case m.history == managedByKarmada && m.written.writtenSinceKarmada(p.member.field, p.key):
 		return m.keep(p, "the member wrote it before the opt-in reached the copy")
 	case m.history == managedByKarmada:
 		return Followed, "the copy was not opted in before"

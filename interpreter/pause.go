@@ -53,13 +53,13 @@ func parseUntil(o Object) (time.Time, error) {
 // Whichever hook paused the object, the result has the pause label. So it is still paused when it
 // passes through admission again, even if the hook would not pause that older manifest.
 func Hold(stored, incoming Object, pause Pause) (held Object, waiting bool, err error) {
-	wanted, err := parsePolicy(incoming.Annotation)
+	wanted, err := parsePolicy(incoming, incoming.Annotation)
 	if err != nil {
 		return Object{}, false, fmt.Errorf("%s: %w", incoming, err)
 	}
 	held = stored
 	// A mistake in the stored annotations makes every Retain fail, so any valid opt-in may replace them.
-	current, mistake := parsePolicy(stored.Annotation)
+	current, mistake := parsePolicy(stored, stored.Annotation)
 	if wanted.mode != retainNothing {
 		if mistake != nil {
 			held, current, mistake = held.withoutAnnotation(AnnotationRetainFields), policy{}, nil

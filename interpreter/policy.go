@@ -3,6 +3,7 @@ package interpreter
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -29,8 +30,8 @@ type policy struct {
 // A lookup reads annotations or labels: all of an object's, or only the template's.
 type lookup func(key string) (value string, set bool)
 
-// parsePolicy reports all mistakes at once.
-func parsePolicy(annotation lookup) (policy, error) {
+// parsePolicy reads the annotations for an object of o's kind, and reports all mistakes at once.
+func parsePolicy(o Object, annotation lookup) (policy, error) {
 	var p policy
 	mode, modeErr := parseWord(annotation, "annotation", AnnotationRetain, "true", "seed", "false")
 	switch mode {
@@ -44,7 +45,7 @@ func parsePolicy(annotation lookup) (policy, error) {
 
 	var keysErr error
 	if globs, set := annotation(AnnotationRetainKeys); set {
-		if p.keys, keysErr = parseKeySelector(globs); keysErr == nil && mode == "" && modeErr == nil {
+		if p.keys, keysErr = parseKeySelector(globs, !hasData(o)); keysErr == nil && mode == "" && modeErr == nil {
 			keysErr = fmt.Errorf("got %s without %s, want that set to true or seed", quote(globs), AnnotationRetain)
 		}
 		if keysErr != nil {
@@ -62,6 +63,13 @@ func parsePolicy(annotation lookup) (policy, error) {
 		p.formats, formatsErr = parseFormats(annotation)
 	}
 	return p, joinMistakes(modeErr, winnerErr, keysErr, fieldsErr, formatsErr)
+}
+
+func (p policy) winner() string {
+	if p.templateWins {
+		return "the template"
+	}
+	return "the member"
 }
 
 // parseWord returns which of the words a key is set to, and "" if it is not set.
@@ -97,7 +105,9 @@ func splitList(list string) []string {
 
 // joinMistakes keeps the result on one line, as a condition or an Event shows it.
 func joinMistakes(mistakes ...error) error {
-	if err := errors.Join(mistakes...); err != nil {
+	const most = 5
+	mistakes = slices.DeleteFunc(mistakes, func(err error) bool { return err == nil })
+	if err := errors.Join(mistakes[:min(len(mistakes), most)]...); err != nil {
 		return errors.New(strings.ReplaceAll(err.Error(), "\n", "; "))
 	}
 	return nil

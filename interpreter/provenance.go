@@ -32,9 +32,9 @@ func (p provenance) backupDecides(d datum) bool {
 	return p.fromBackup && !d.exists() || p.restored(d)
 }
 
-// writtenSinceKarmada reports whether the member wrote d after Karmada's last write. A value from
+// writtenSinceKarmada reports whether the member wrote the value at path after Karmada's last write. A value from
 // before that was the template's then, or Karmada would have replaced it.
-func (p provenance) writtenSinceKarmada(d datum) bool {
-	author, found := p.writers.authorOf(p.member, d.field, d.key)
+func (p provenance) writtenSinceKarmada(path ...string) bool {
+	author, found := p.writers.authorOf(p.member, path...)
 	return found && !slices.ContainsFunc(p.writers, func(w writer) bool { return w.isKarmada && w.at.After(author.at) })
 }

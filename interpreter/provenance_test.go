@@ -84,7 +84,7 @@ func TestARestoredBackupIsAnEdit(t *testing.T) {
 		assert.Equal(t, []string{"a", "gone"}, summary.Changed)
 		edits, _ := EditsSinceBase(member)
 		require.Len(t, edits, 2)
-		assert.True(t, edits[0].Equal(Edit{[]string{"data", "a"}, tree.NewNull(), tree.NewString("1")}))
+		assert.True(t, edits[0].Equal(Edit{Path: []string{"data", "a"}, Template: tree.NewNull(), Member: tree.NewString("1")}))
 		assert.Len(t, MemberEdits(manifest, member), 3)
 		assertData(t, `{"a":"1","same":"2","gone":"1"}`, retained(t, workManifest(t, map[string]string{"a": "2", "same": "2", "new": "1"}), member))
 

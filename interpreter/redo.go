@@ -27,7 +27,7 @@ func redo(manifest, target Object, edits []Edit, force bool) (Retained, error) {
 	if !hasRetainAnnotation(annotations) && memberOptsIn(target) && target.hasAnnotation(AnnotationBase) {
 		annotations = memberAnnotations(target)
 	}
-	p, err := parsePolicy(annotations)
+	p, err := parsePolicy(manifest, annotations)
 	if err == nil && p.mode != retainNothing {
 		p.formats, err = parseFormats(manifest.Annotation)
 	}
@@ -36,19 +36,26 @@ func redo(manifest, target Object, edits []Edit, force bool) (Retained, error) {
 	}
 	var keys, fields []Edit
 	for _, e := range edits {
-		if e.isData() && hasData(target) && !p.retainsField(e.Path) && (p.mode != retainNothing || !manifest.hasAnnotation(AnnotationScript)) {
+		merges := e.isData() && (p.mode != retainNothing || !manifest.hasAnnotation(AnnotationScript))
+		if !hasData(target) {
+			merges = p.mode != retainNothing && len(e.Path) > 0 && !isReserved(e.Path)
+		}
+		if merges && !p.retainsField(target, e) {
 			keys = append(keys, e)
 		} else {
 			fields = append(fields, e)
 		}
 	}
 	result := Retained{Object: target}
-	if keys != nil {
-		if result, err = redoData(p, manifest, target, keys, force); err != nil {
-			return Retained{}, err
-		}
+	if keys != nil && hasData(target) {
+		result, err = redoData(p, manifest, target, keys, force)
+	} else if keys != nil {
+		result, err = redoObject(p, manifest, target, keys, force)
 	}
-	slices.SortStableFunc(fields, func(a, b Edit) int { return slices.Compare(a.Path, b.Path) })
+	if err != nil {
+		return Retained{}, err
+	}
+	slices.SortStableFunc(fields, comparePaths)
 	for _, e := range fields {
 		var change Change
 		result.Object, change = redoField(p, manifest, result.Object, e)
@@ -171,37 +178,6 @@ func changesOf(edited map[string]datum, all []Change) []Change {
 func addConflicts(o Object, conflicts []Conflict) Object {
 	standing := readConflicts(o)
 	all := slices.Concat(conflicts, standing.Conflicts)
-	slices.SortStableFunc(all, func(a, b Conflict) int { return strings.Compare(a.Key, b.Key) })
+	slices.SortStableFunc(all, compareKeys)
 	return writeConflicts(o, slices.CompactFunc(all, func(a, b Conflict) bool { return a.Key == b.Key }), standing.Omitted)
-}
-
-func (p policy) retainsField(path []string) bool {
-	return slices.ContainsFunc(p.fields, func(field []string) bool { return isPrefix(field, path) })
-}
-
-// redoField sets a field outright, since retain-fields and scripts know no conflicts.
-func redoField(p policy, manifest, target Object, e Edit) (Object, Change) {
-	outcome := func(action Action, reason string) Change {
-		return Change{Key: e.Name(), Action: action, Reason: reason}
-	}
-	reason := "retain-fields gives this field to the member"
-	switch {
-	case len(e.Path) == 0 || isReserved(e.Path):
-		return target, outcome(Dropped, "a member cannot keep this field")
-	case target.Get(e.Path...).Equal(e.Member):
-		return target, outcome(Unchanged, "the member and the template agree")
-	case p.retainsField(e.Path):
-	case manifest.hasAnnotation(AnnotationScript):
-		reason = "the script decides whether it stays"
-	default:
-		return target, outcome(Dropped, "retain-fields does not give this field to the member")
-	}
-	if !e.Member.Exists() {
-		return target.Without(e.Path...), outcome(Kept, reason)
-	}
-	result, err := target.Set(e.Member, e.Path...)
-	if err != nil {
-		return target, outcome(Dropped, "the object no longer has a place for this field")
-	}
-	return result, outcome(Kept, reason)
 }

@@ -30,10 +30,7 @@ func Restamp(stored, manifest Object) (Object, error) {
 }
 
 func stamp(stored, manifest Object) (Object, error) {
-	p, err := parsePolicy(manifest.Annotation)
-	if err == nil {
-		err = p.fits(manifest)
-	}
+	p, err := parsePolicy(manifest, manifest.Annotation)
 	if err != nil {
 		return Object{}, err
 	}
@@ -54,6 +51,12 @@ func stamp(stored, manifest Object) (Object, error) {
 // withBase adds the base and its text. It reuses the compressed text of the earlier objects where
 // that still matches. inWork is set if the result is stored in a Work, and not only in a member.
 func withBase(manifest Object, inWork bool, earlier ...Object) (Object, error) {
+	if !hasData(manifest) && inWork {
+		return withContentBase(manifest, func(string, string) bool { return true }, earlier), nil
+	}
+	if !hasData(manifest) { // Karmada has mixed the member's own keys into it.
+		return withContentBase(manifest, templateKeys(manifest), earlier), nil
+	}
 	manifest, err := withStringData(manifest)
 	if err != nil {
 		return Object{}, err
@@ -128,7 +131,7 @@ func roomForStamp(o Object) int {
 	room := maxAnnotationsSize - maxConflictsSize - listsAndNames
 	for key, value := range o.Get("metadata", "annotations").Fields() {
 		switch key {
-		case AnnotationBase, AnnotationBaseText, AnnotationConflicts, karmadakeys.ManagedAnnotations, karmadakeys.ManagedLabels:
+		case AnnotationBase, AnnotationBaseText, AnnotationConflicts, annotationAdded, karmadakeys.ManagedAnnotations, karmadakeys.ManagedLabels:
 		default:
 			room -= 2*len(key) + 1 + len(value.Text()) // The key stands in a list too.
 		}

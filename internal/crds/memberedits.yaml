@@ -96,6 +96,7 @@ spec:
                             description: The member's value, unless it deleted the key.
                             nullable: true
                             x-kubernetes-preserve-unknown-fields: true
+                          position: {type: integer, description: "The place of an added list item. 1 is the first, and -1 the last."}
                           manager: {type: string, description: "The field manager that wrote the value, if the copy tells."}
                           time: {type: string, format: date-time, description: "When the value was written, or else first seen."}
                     omitted: {type: integer, description: The number of keys beyond those named.}
@@ -112,6 +113,17 @@ spec:
                           type: string
                         time: {type: string, format: date-time, description: When the server saw the end.}
                         earlierTemplate: {type: boolean, description: The edit was made to an earlier template of the same name.}
+                conflicts:
+                  description: The conflicts that stand, for kinds other than ConfigMap and Secret.
+                  type: array
+                  items:
+                    type: object
+                    required: [key]
+                    properties:
+                      key: {type: string, description: A JSON pointer to the field or item.}
+                memberOptIn:
+                  description: For those kinds, active or ignored if the member has opted its copy in.
+                  type: string
                 ended:
                   description: The last edits that ended, the newest first.
                   type: array

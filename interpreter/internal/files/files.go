@@ -73,7 +73,7 @@ func Merge(r Request) (Result, error) {
 	for _, format := range candidates {
 		merged, err := outline.Merge(outline.Request{
 			Format: format, Base: base, Member: r.Member, Template: r.Template,
-			TemplateWins: r.TemplateWins, Standing: r.Standing, MergeEmbedded: r.mergeEmbedded,
+			TemplateWins: r.TemplateWins, Standing: r.Standing, MergeEmbedded: r.MergeEmbedded,
 		})
 		if !errors.Is(err, outline.ErrUnreadable) {
 			return Result{Result: merged, Format: format.Name}, err
@@ -142,8 +142,8 @@ func inLines(ranges []lines.Range) (conflicts []outline.Conflict) {
 	return conflicts
 }
 
-// mergeEmbedded merges a file within the file, such as a script in a YAML block.
-func (r Request) mergeEmbedded(name, base, member, template string) (merged string, clean, ok bool) {
+// MergeEmbedded merges a file within the file, such as a script in a YAML block.
+func (r Request) MergeEmbedded(name, base, member, template string) (merged string, clean, ok bool) {
 	const deepest = 3
 	if r.depth == deepest {
 		return "", false, false

@@ -126,7 +126,7 @@ func (e *entry) canCombine() bool {
 	kind := max(ours.Kind, theirs.Kind)
 	fits := func(n *Node) bool { return n != nil && (n.Kind == kind || n.Vacant) }
 	switch {
-	case !fits(ours) || !fits(theirs):
+	case !fits(ours) || !fits(theirs) || ours.Variant != theirs.Variant:
 		return false
 	case fits(old):
 		return !e.guessed || agree(old, ours) || agree(old, theirs)

@@ -26,6 +26,14 @@ func fieldName(n *Node) string { return strings.ToLower(strings.TrimPrefix(n.Nam
 
 func isName(n *Node) bool { return n.Kind == Leaf && slices.Contains(names, fieldName(n)) }
 
+// RankAsName says how likely a field is to identify an item: 0 is the likeliest, and -1 not at all.
+func RankAsName(field string) int {
+	if r := rank(&Node{Name: field}); r < unknownRank {
+		return r
+	}
+	return -1
+}
+
 func rank(n *Node) int {
 	name := fieldName(n)
 	switch {

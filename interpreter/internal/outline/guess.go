@@ -170,6 +170,8 @@ func isPlausible(old, it, other *item, wasAlone bool) bool {
 	switch renamed := it.id != old.id && !it.anonymous && !old.anonymous; {
 	case old.node.Kind == Comment:
 		return true
+	case old.node.Exact:
+		return false
 	case it.node.Name != old.node.Name:
 		return isRename(old.node, it.node, other)
 	case other == nil:

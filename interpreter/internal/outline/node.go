@@ -58,6 +58,8 @@ type Node struct {
 	// node it is what the Head says beyond Name and ID, and mostly empty.
 	Value    string
 	Children []*Node
+	// Variant says which of several forms a Map has, if its children must suit that form. Two variants are never mixed.
+	Variant string
 
 	Gap    string // Line ends and indentation before the node.
 	Head   string // `port: `, `- `, `"tls": {`, `[server]`, `location / {`
@@ -75,6 +77,8 @@ type Node struct {
 	// Renames is set if the ID is itself a setting, which people change while the node stays the same
 	// one: a server's name, a port. Such a node is also known by the rest of its content.
 	Renames bool
+	// Exact is set if a node with another Name or ID is never this one, however alike they are.
+	Exact bool
 	// Last is set for a node that must come after its siblings without it. A section is one, since it
 	// would take in any setting that followed it.
 	Last bool

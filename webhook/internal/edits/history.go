@@ -50,7 +50,7 @@ func (r *record) welcome(manifest interpreter.Object, keys []karmada.SavedKey) {
 
 // leave ends the current edit, because its Work is gone.
 func (r *record) leave(cause karmada.EndCause) {
-	if r.Spec.Current == nil {
+	if r.Spec.Conflicts, r.Spec.MemberOptIn = nil, ""; r.Spec.Current == nil {
 		return
 	}
 	current := *r.Spec.Current

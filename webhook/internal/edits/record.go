@@ -74,7 +74,7 @@ func (r *record) see(ctx context.Context, s sighting, manifest interpreter.Objec
 		switch {
 		case isReplaced && (next == nil || before.NoValues == "" && !next.Member.Equal(key.Member)):
 			gone[karmada.CauseCopyDeleted] = append(gone[karmada.CauseCopyDeleted], key)
-		case next != nil || isData(key.Path) && losses[key.Path[1]] != "":
+		case next != nil || causeFor(losses, key.Path) != "":
 		case !known(key.Path):
 			keys = append(keys, key)
 		default:
@@ -87,6 +87,10 @@ func (r *record) see(ctx context.Context, s sighting, manifest interpreter.Objec
 	s.blameHotfix(lost)
 	isRetry := seen == spec.Copy
 	spec.Template, spec.Copy, spec.Current = template, seen, nil
+	if d := s.decision; d != nil && !hasData(s.member) {
+		found, _ := interpreter.Inspect(d.Retained.Object) // It fails only for data.
+		spec.Conflicts, spec.MemberOptIn = found.Conflicts, d.MemberOptIn
+	}
 	if len(keys) == 0 {
 		before.Keys = nil // Its number passes to what has ended.
 	} else {
@@ -123,7 +127,7 @@ func (s sighting) lostKeys(earlier []karmada.SavedKey, now time.Time) map[karmad
 	edits, _ := interpreter.EditsSinceBase(s.member)
 	for _, edit := range edits {
 		// A later hook may have kept it.
-		if cause := causes[edit.Name()]; cause != "" && !s.decision.Retained.Object.Get(edit.Path...).Equal(edit.Member) {
+		if cause := causeFor(causes, edit.Path); cause != "" && !s.decision.Retained.Object.Get(edit.Path...).Equal(edit.Member) {
 			lost[cause] = append(lost[cause], s.savedKey(edit, earlier, now))
 		}
 	}
@@ -133,6 +137,13 @@ func (s sighting) lostKeys(earlier []karmada.SavedKey, now time.Time) map[karmad
 // whyGone returns why a key of the same copy is no longer edited.
 func (s sighting) whyGone(key karmada.SavedKey, hasValues bool, manifest interpreter.Object) karmada.EndCause {
 	member := s.member.Get(key.Path...)
+	if hasValues && !hasData(s.member) { // The copy's value may have defaults in it, and the saved one has none.
+		edits, _ := interpreter.EditsSinceBase(s.member)
+		if slices.ContainsFunc(edits, func(e interpreter.Edit) bool { return slices.Equal(e.Path, key.Path) && e.Member.Equal(key.Member) }) &&
+			s.decision != nil && !slices.ContainsFunc(s.decision.Retained.Changes, func(c interpreter.Change) bool { return c.Key == key.Name() && c.Action != interpreter.Followed }) {
+			return karmada.CauseAdopted
+		}
+	}
 	isOverwritten := s.decision != nil && !s.decision.Retained.Object.Get(key.Path...).Equal(member)
 	_, hasScript := manifest.Annotation(interpreter.AnnotationScript)
 	_, hadFields := s.member.Annotation(interpreter.AnnotationRetainFields)
@@ -153,7 +164,7 @@ func (s sighting) whyGone(key karmada.SavedKey, hasValues bool, manifest interpr
 // content changes when the record needs to be written.
 func (r *record) content() string {
 	spec := r.Spec
-	if spec.Copy.ResourceVersion = ""; spec.Current == nil {
+	if spec.Copy.ResourceVersion = ""; spec.Current == nil && spec.MemberOptIn == "" {
 		spec.Copy = karmada.SeenCopy{}
 	}
 	text, _ := json.Marshal(spec) // It has been decoded from JSON.

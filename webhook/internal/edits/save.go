@@ -47,7 +47,7 @@ func (s *Saver) save(ctx context.Context, ref karmada.Ref) (again time.Duration,
 	if err := s.update(ctx, r, sightings); err != nil {
 		return 0, err
 	}
-	switch isEmpty := len(r.Revisions()) == 0 && r.Spec.Request == nil; {
+	switch isEmpty := len(r.Revisions()) == 0 && r.Spec.Request == nil && r.Spec.MemberOptIn == ""; {
 	case isEmpty && stored != nil:
 		err = s.Client.DeleteVersion(ctx, ref, stored.ResourceVersion)
 	case !isEmpty && r.content() != before:
@@ -110,7 +110,7 @@ func (s *Saver) update(ctx context.Context, r *record, sightings []sighting) err
 		r.see(ctx, seen, manifest)
 		metav1.SetMetaDataAnnotation(&r.ObjectMeta, karmada.AnnotationEditWork, seen.work.Namespace+"/"+seen.work.Name)
 	}
-	if r.Spec.Current != nil {
+	if r.Spec.Current != nil || r.Spec.MemberOptIn != "" {
 		if cause, err := s.whyWorkIsGone(ctx, r); err != nil {
 			return err
 		} else if cause != "" {

@@ -69,12 +69,15 @@ func (s *Saver) Saw(member interpreter.Object, isEdited bool, decision *Decision
 		identity = decision.Manifest
 	}
 	work := s.Index.WorkOf(identity)
+	isEdited = isEdited || decision != nil && decision.MemberOptIn != "" && !hasData(member)
 	if work == nil || !isEdited && decision.losses() == nil && !s.isOpen(recordOf(work)) {
 		return
 	}
 	seen := sighting{work: work, member: member.Clone()}
 	if decision != nil && !work.Restored { // Such a manifest is not the template.
-		seen.decision = &Decision{decision.Manifest.Clone(), interpreter.Retained{Object: decision.Retained.Object.Clone(), Changes: decision.Retained.Changes}, decision.Served}
+		own := *decision
+		own.Manifest, own.Retained.Object = own.Manifest.Clone(), own.Retained.Object.Clone()
+		seen.decision = &own
 	}
 	s.add(seen)
 }
@@ -113,7 +116,7 @@ func (s *Saver) isOpen(ref karmada.Ref) bool {
 	_, isUnsaved := s.unsaved[ref]
 	s.mutex.Unlock()
 	stub := s.stubs.get(ref)
-	return isUnsaved || stub != nil && (stub.state != karmada.Ended || stub.hasRequest)
+	return isUnsaved || stub != nil && (stub.state != karmada.Ended || stub.hasRequest || stub.oldest.IsZero()) // Without history, it has only a member's opt-in.
 }
 
 func (s *Saver) backlog() int {
@@ -157,7 +160,7 @@ func (s *Saver) Tidy() {
 		}
 		w := s.Index.Get(stub.workNamespace, stub.workName)
 		isOrphan := stub.state == karmada.InCopy && (w == nil || w.DeletionTimestamp != nil)
-		if isOrphan || stub.hasRequest || !stub.oldest.IsZero() && time.Since(stub.oldest) > s.Retention || stub.state == karmada.Ended && stub.oldest.IsZero() {
+		if isOrphan || stub.hasRequest || !stub.oldest.IsZero() && time.Since(stub.oldest) > s.Retention || stub.state == karmada.Ended && stub.oldest.IsZero() && w == nil {
 			s.queue.Add(stub.ref())
 		}
 	}

@@ -2,11 +2,13 @@ package edits
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"holdfast.dev/holdfast/internal/karmada"
@@ -33,6 +35,8 @@ type Decision struct {
 	Retained interpreter.Retained
 	// Served is the time of the record's request, if the copy has all that it asks for.
 	Served time.Time
+	// MemberOptIn says what has become of a member's attempt to opt the copy in.
+	MemberOptIn interpreter.OptIn
 }
 
 func (s sighting) seen() karmada.SeenCopy {
@@ -54,12 +58,12 @@ func (s sighting) isTracked() bool {
 	return hasBase
 }
 
-// edits returns those that the copy has once the answer is applied. Without a decision only the edits
-// of the data are known, and only if the copy has a base.
+// edits returns those that the copy has once the answer is applied. Without a decision only those
+// that the base tells of are known.
 func (s sighting) edits(ctx context.Context) (edits []interpreter.Edit, known func(path []string) bool) {
 	if s.decision == nil {
 		edits, tracked := interpreter.EditsSinceBase(s.member)
-		return edits, func(path []string) bool { return tracked && isData(path) }
+		return edits, func(path []string) bool { return tracked && (isData(path) || !hasData(s.member)) }
 	}
 	manifest, result := s.decision.Manifest, s.decision.Retained.Object
 	if _, tracked := result.Annotation(interpreter.AnnotationBase); !tracked && !interpreter.OptsIn(manifest) {
@@ -71,7 +75,7 @@ func (s sighting) edits(ctx context.Context) (edits []interpreter.Edit, known fu
 	return interpreter.MemberEdits(manifest, result), func([]string) bool { return true }
 }
 
-// losses returns the keys of the data whose edit the answer overwrites, by cause.
+// losses returns the cause for each key or pointer whose edit the answer overwrites.
 func (d *Decision) losses() map[string]karmada.EndCause {
 	if d == nil {
 		return nil
@@ -97,13 +101,42 @@ func templateWins(manifest interpreter.Object) bool {
 	return strings.EqualFold(strings.TrimSpace(winner), "template")
 }
 
+// causeFor returns why the answer overwrites the edit of a path, or "". A conflict may lie within the
+// edit or around it.
+func causeFor(losses map[string]karmada.EndCause, path []string) karmada.EndCause {
+	if cause := losses[interpreter.Edit{Path: path}.Name()]; cause != "" {
+		return cause
+	}
+	for _, name := range slices.Sorted(maps.Keys(losses)) {
+		other, err := tree.ParsePointer(strings.TrimSuffix(name, "/"))
+		n := min(len(path), len(other))
+		if err == nil && slices.EqualFunc(path[:n], other[:n], mayBeSameStep) {
+			return losses[name]
+		}
+	}
+	return ""
+}
+
+// mayBeSameStep allows for Retain, which knows a CRD's list keys, to name an item by another field.
+func mayBeSameStep(a, b string) bool {
+	fieldA, _, _ := strings.Cut(a, "=")
+	fieldB, _, _ := strings.Cut(b, "=")
+	return a == b || tree.IsSelector(a) && tree.IsSelector(b) && fieldA != fieldB
+}
+
+// hasData reports whether o is a ConfigMap or a Secret. InterpretStatus is registered only for those.
+func hasData(o interpreter.Object) bool {
+	kind := o.GroupVersionKind()
+	return kind == corev1.SchemeGroupVersion.WithKind("ConfigMap") || interpreter.IsSecret(kind)
+}
+
 func isData(path []string) bool {
 	return len(path) == 2 && (path[0] == "data" || path[0] == "binaryData")
 }
 
 // savedKey returns an edit as it is saved. Earlier is what has been saved of it before.
 func (s sighting) savedKey(edit interpreter.Edit, earlier []karmada.SavedKey, now time.Time) karmada.SavedKey {
-	key := karmada.SavedKey{Path: edit.Path, Change: karmada.KeyChanged, Template: edit.Template, Member: edit.Member, Time: now}
+	key := karmada.SavedKey{Path: edit.Path, Change: karmada.KeyChanged, Template: edit.Template, Member: edit.Member, Position: edit.Position, Time: now}
 	if !edit.Template.Exists() {
 		key.Change = karmada.KeyAdded
 	} else if !edit.Member.Exists() {

@@ -1,0 +1,129 @@
+package objects
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+// An Edit is one field or item in which two versions differ. The package interpreter exports the same type.
+type Edit struct {
+	Path             []string
+	Template, Member tree.Value
+	// Position is the place of an added item: 1 is the first, and -1 the last.
+	Position int
+}
+
+// Diff returns the edits that turn template into member, which [Clean] has made from it. A list
+// whose items have no names, or a new order, is one edit.
+func Diff(s Schema, template, member tree.Value) []Edit {
+	return appendEdits(nil, s, template, member, nil)
+}
+
+func appendEdits(edits []Edit, s Schema, template, member tree.Value, path []string) []Edit {
+	is := func(kind tree.Kind) bool {
+		fits := func(v tree.Value) bool { return v.Kind() == kind || s.zeroIsAbsent() && s.isNothing(v) }
+		return (template.Kind() == kind || member.Kind() == kind) && fits(template) && fits(member)
+	}
+	switch {
+	case template.Equal(member):
+		return edits
+	case is(tree.Map):
+		for _, name := range fieldNames(template, member) {
+			edits = appendEdits(edits, s.field(name), template.Get(name), member.Get(name), append(path, name))
+		}
+		return edits
+	case is(tree.List):
+		olds, items := template.Items(), member.Items()
+		if p := s.pair(olds, items); p.selectors != nil && p.keepsOrder() {
+			return appendItemEdits(edits, s.item(), p, olds, items, path)
+		}
+	}
+	if template.Kind() == tree.Null {
+		template = tree.Value{}
+	}
+	return append(edits, Edit{Path: slices.Clone(path), Template: template, Member: member})
+}
+
+func appendItemEdits(edits []Edit, s Schema, p pairing, olds, items []tree.Value, path []string) []Edit {
+	for i, j := range p.inCopy {
+		if at := append(path, p.selectors[0][i]); j >= 0 { //nolint:gocritic // path is a stack.
+			edits = appendEdits(edits, s, olds[i], items[j], at)
+		} else {
+			edits = append(edits, Edit{Path: slices.Clone(at), Template: olds[i]})
+		}
+	}
+	for j, i := range p.inTemplate {
+		if i < 0 {
+			edits = append(edits, Edit{Path: slices.Concat(path, p.selectors[1][j:j+1]), Member: items[j], Position: p.position(j)})
+		}
+	}
+	return edits
+}
+
+func fieldNames(a, b tree.Value) (names []string) {
+	for _, v := range []tree.Value{a, b} {
+		for name := range v.Fields() {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (p pairing) keepsOrder() bool {
+	return slices.IsSorted(slices.DeleteFunc(slices.Clone(p.inCopy), func(j int) bool { return j < 0 }))
+}
+
+// position counts from the end for an item of the copy that none of the template's follows.
+func (p pairing) position(j int) int {
+	if slices.ContainsFunc(p.inTemplate[j:], func(i int) bool { return i >= 0 }) {
+		return j + 1
+	}
+	return j - len(p.inTemplate)
+}
+
+// Apply makes edits on v. It fails for an edit within an item that v lacks.
+func Apply(v tree.Value, edits []Edit) (tree.Value, error) {
+	// Items are added last, and from the top down, so that each position is right when its turn comes.
+	turn := func(e Edit) int {
+		if e.Position < 0 {
+			return 1<<30 + e.Position
+		}
+		return e.Position
+	}
+	for _, e := range slices.SortedStableFunc(slices.Values(edits), func(a, b Edit) int { return cmp.Compare(turn(a), turn(b)) }) {
+		var err error
+		if v, err = put(v, e, e.Path); err != nil {
+			return tree.Value{}, fmt.Errorf("%.200q: %w", tree.Pointer(e.Path), err)
+		}
+	}
+	return v, nil
+}
+
+func put(v tree.Value, e Edit, path []string) (tree.Value, error) {
+	if len(path) == 0 {
+		return e.Member, nil
+	}
+	step, kind := path[0], v.Kind()
+	old, isEmpty := v.Get(step), kind == tree.Absent || kind == tree.Null
+	switch {
+	case !e.Member.Exists():
+		return v.Without(path...), nil
+	case !isEmpty && kind != tree.Map && kind != tree.List:
+		return v, fmt.Errorf("got %s above %.80q, want a map", kind, step)
+	case kind == tree.Map || isEmpty && !tree.IsSelector(step) && (len(path) > 1 || e.Position == 0) || old.Exists():
+		field, err := put(old, e, path[1:])
+		return v.With(field, step), err
+	case len(path) > 1:
+		return v, fmt.Errorf("the list has no item %.80q", step)
+	}
+	items := v.Items()
+	at := len(items)
+	if e.Position > 0 {
+		at = min(e.Position-1, at)
+	}
+	return tree.NewList(slices.Insert(items, at, e.Member)...), nil
+}

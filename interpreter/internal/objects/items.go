@@ -1,0 +1,148 @@
+package objects
+
+import (
+	"slices"
+	"strings"
+
+	"holdfast.dev/holdfast/interpreter/internal/outline"
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+// selectors returns a selector for each item of each version of a list, or nil if no fields tell
+// the items apart in all versions. The schema's keys count first, and then a field that would name
+// an item in a file.
+func (s Schema) selectors(versions ...[]tree.Value) [][]string {
+	if named := selectorsBy(s.keys(), versions); named != nil {
+		return named
+	}
+	i := slices.IndexFunc(versions, func(items []tree.Value) bool { return len(items) > 0 })
+	if i < 0 {
+		return nil
+	}
+	var candidates []string
+	for name := range versions[i][0].Fields() {
+		if outline.RankAsName(name) >= 0 {
+			candidates = append(candidates, name)
+		}
+	}
+	slices.SortFunc(candidates, func(a, b string) int { return outline.RankAsName(a) - outline.RankAsName(b) })
+	for _, name := range candidates {
+		if named := selectorsBy([]string{name}, versions); named != nil {
+			return named
+		}
+	}
+	return nil
+}
+
+func selectorsBy(keys []string, versions [][]tree.Value) [][]string {
+	if len(keys) == 0 {
+		return nil
+	}
+	named := make([][]string, len(versions))
+	for i, items := range versions {
+		seen := make(map[string]bool, len(items))
+		for _, item := range items {
+			selector := selectorOf(keys, func(key string) string { return text(item.Get(key)) })
+			if selector == "" || seen[selector] {
+				return nil
+			}
+			seen[selector], named[i] = true, append(named[i], selector)
+		}
+	}
+	return named
+}
+
+// selectorOf returns "" for an item that lacks a key, or whose value a selector cannot hold.
+func selectorOf(keys []string, valueOf func(key string) string) (selector string) {
+	for _, key := range keys {
+		value := valueOf(key)
+		if value == "" && key == "protocol" {
+			value = "TCP"
+		}
+		if value == "" || strings.Contains(value, "]") {
+			return ""
+		}
+		selector += "[" + key + "=" + value + "]"
+	}
+	return selector
+}
+
+// A pairing says which items of two versions of a list are the same item.
+type pairing struct {
+	// inCopy has, for each item of the template, its index in the copy or -1. inTemplate is the inverse.
+	inCopy, inTemplate []int
+	// selectors are the template's and the copy's, and nil if the items have no names.
+	selectors [][]string
+}
+
+func (p pairing) link(i, j int) { p.inCopy[i], p.inTemplate[j] = j, i }
+
+// pair goes by name. Items without one pair if they are equal, or are the same flag, or stand in the
+// same place between items that do.
+func (s Schema) pair(template, member []tree.Value) pairing {
+	p := pairing{slices.Repeat([]int{-1}, len(template)), slices.Repeat([]int{-1}, len(member)), s.selectors(template, member)}
+	if p.selectors != nil {
+		p.linkBy(func(side, i int) string { return p.selectors[side][i] })
+		return p
+	}
+	sides := [2][]tree.Value{template, member}
+	if len(template) == len(member) {
+		for i := range template {
+			if template[i].Equal(member[i]) {
+				p.link(i, i)
+			}
+		}
+	}
+	p.linkBy(func(side, i int) string { return string(Canonical(Clean(s.item(), tree.Value{}, sides[side][i], nil))) })
+	p.linkBy(func(side, i int) string {
+		if flag, _, hasValue := strings.Cut(sides[side][i].Text(), "="); hasValue {
+			return flag
+		}
+		return ""
+	})
+	p.linkRuns()
+	return p
+}
+
+// linkBy pairs the free items that have the same key, in order. The key "" pairs nothing.
+func (p pairing) linkBy(key func(side, i int) string) {
+	waiting := map[string][]int{}
+	for j, partner := range p.inTemplate {
+		if partner < 0 {
+			k := key(1, j)
+			waiting[k] = append(waiting[k], j)
+		}
+	}
+	delete(waiting, "")
+	for i, partner := range p.inCopy {
+		if partner >= 0 || len(waiting) == 0 {
+			continue
+		}
+		if k := key(0, i); len(waiting[k]) > 0 {
+			p.link(i, waiting[k][0])
+			waiting[k] = waiting[k][1:]
+		}
+	}
+}
+
+// linkRuns pairs two runs of free items that follow the same item and are equally long.
+func (p pairing) linkRuns() {
+	run := func(partners []int, from int) (length int) {
+		for from+length < len(partners) && partners[from+length] < 0 {
+			length++
+		}
+		return length
+	}
+	for i := 0; i < len(p.inCopy); i++ {
+		j, length := 0, run(p.inCopy, i)
+		if i > 0 {
+			j = p.inCopy[i-1] + 1
+		}
+		if length > 0 && length == run(p.inTemplate, j) {
+			for n := range length {
+				p.link(i+n, j+n)
+			}
+		}
+		i += length
+	}
+}

@@ -1,0 +1,143 @@
+package objects
+
+import (
+	"slices"
+	"strings"
+
+	"holdfast.dev/holdfast/interpreter/internal/files"
+	"holdfast.dev/holdfast/interpreter/internal/outline"
+	"holdfast.dev/holdfast/interpreter/internal/outline/formats"
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+// Merge takes each side's changes, and returns the paths at which they conflict. Member is what
+// [Clean] has made from the base. If the engine cannot merge, the whole object is one conflict.
+func Merge(s Schema, base, member, template tree.Value, templateWins bool) (merged tree.Value, conflicts [][]string) {
+	switch {
+	case base.Equal(member):
+		return template, nil
+	case base.Equal(template):
+		return Clean(s, template, member, AllByMember), nil
+	}
+	result, err := outline.Merge(outline.Request{
+		Format: s.format(), Base: string(Canonical(base)), Member: string(Canonical(member)), Template: string(Canonical(template)),
+		TemplateWins: templateWins, MergeEmbedded: files.Request{TemplateWins: templateWins}.MergeEmbedded,
+	})
+	if err == nil {
+		merged, err = tree.Parse([]byte(result.Text))
+	}
+	if err != nil {
+		if merged, result.Conflicts = member, []outline.Conflict{{}}; templateWins {
+			merged = template
+		}
+	}
+	aligned := Clean(s, template, member, nil)
+	for _, conflict := range result.Conflicts {
+		path := pathOf(conflict.Path, base, member, template)
+		ours, theirs := aligned.Get(path...), template.Get(path...)
+		// The template may have adopted the member's item, without what the member's cluster has added to it.
+		isAdopted := !templateWins && !base.Get(path...).Exists() && contains(ours, theirs)
+		if !ours.Equal(theirs) && !isAdopted && !slices.ContainsFunc(conflicts, func(other []string) bool { return slices.Equal(other, path) }) {
+			conflicts = append(conflicts, path)
+		}
+	}
+	return Clean(s, template, merged, AllByMember), conflicts
+}
+
+// contains reports whether whole has all that part has.
+func contains(whole, part tree.Value) bool {
+	if whole.Kind() != tree.Map || part.Kind() != tree.Map {
+		return whole.Equal(part)
+	}
+	for name, field := range part.Fields() {
+		if !contains(whole.Get(name), field) {
+			return false
+		}
+	}
+	return true
+}
+
+var stepUnescaper = strings.NewReplacer("~2", ",", "~1", "/", "~0", "~")
+
+// pathOf returns as much of a path of the engine's as leads to the same value in every version that has it.
+func pathOf(pointer string, versions ...tree.Value) (path []string) {
+	for _, step := range strings.Split(pointer, "/")[1:] {
+		step = stepUnescaper.Replace(step)
+		if !slices.ContainsFunc(versions, func(v tree.Value) bool {
+			parent := v.Get(path...)
+			return parent.Get(step).Exists() && (parent.Kind() == tree.Map || tree.IsSelector(step))
+		}) {
+			break
+		}
+		path = append(path, step)
+	}
+	return path
+}
+
+// format is JSON, with what the schema knows of each node. A string with several lines is a file.
+func (s Schema) format() *outline.Format {
+	return &outline.Format{
+		Name: "object",
+		Read: func(text string) (*outline.Node, error) {
+			root, err := formats.ByName("json").Read(text)
+			if err == nil {
+				s.annotate(root.Children[0])
+			}
+			return root, err
+		},
+		Embedded: func(leaf *outline.Node) (string, bool) {
+			file, isString := strings.CutPrefix(leaf.Value, outline.StringMark)
+			return file, isString && strings.Contains(strings.TrimRight(file, "\n"), "\n")
+		},
+		Embed: func(leaf *outline.Node, file string) *outline.Node {
+			changed := *leaf
+			changed.Value, changed.Text = outline.StringMark+file, string(appendString(nil, file))
+			return &changed
+		},
+	}
+}
+
+func (s Schema) annotate(n *outline.Node) {
+	if n.Kind == outline.Map {
+		n.Variant = s.variant(n)
+		for _, child := range n.Children {
+			child.Exact = true
+			s.field(child.Name).annotate(child)
+		}
+		return
+	}
+	seen := map[string]bool{"": true}
+	for _, child := range n.Children {
+		s.item().annotate(child)
+		if id := selectorOf(s.keys(), func(key string) string { return valueOf(child, key) }); !seen[id] {
+			child.ID, child.Exact, seen[id] = id, true, true
+		}
+	}
+}
+
+// variant says which of its alternatives a node has.
+func (s Schema) variant(n *outline.Node) (variant string) {
+	if s.typed == nil {
+		return ""
+	}
+	if kind := valueOf(n, "type"); byType[s.typed.typeName] && kind != defaults[s.field("type").name()] {
+		return kind
+	}
+	if names, has := alternatives[s.typed.typeName]; has {
+		for _, child := range n.Children {
+			if names == nil && child.Name != "name" || slices.Contains(names, child.Name) {
+				variant += child.Name + " "
+			}
+		}
+	}
+	return variant
+}
+
+func valueOf(n *outline.Node, name string) string {
+	for _, child := range n.Children {
+		if child.Name == name {
+			return strings.TrimPrefix(child.Value, outline.StringMark)
+		}
+	}
+	return ""
+}
