@@ -84,7 +84,7 @@ func (v *versions) readEdits(p policy, desired, observed Object, member tree.Val
 	}
 	_, rolledBack := written.writers.authorOf(observed, "metadata", "annotations", karmadakeys.ManagedAnnotations)
 	rolledBack = rolledBack && old == nil || written.fromBackup
-	origins := originsIn(observed, !rolledBack && (before.Exists() || !seeded && wasManaged(desired, observed)))
+	origins := originsIn(observed, !rolledBack && (before.Exists() || (!seeded || p.byMember) && wasManaged(desired, observed)))
 	if before.Exists() {
 		member = objects.Clean(v.schema, before, member, origins)
 		origins = objects.AllByMember

@@ -52,6 +52,14 @@ func TestLinesAndSaltOfVersion1Open(t *testing.T) {
 	}
 }
 
+func TestADeploymentOfVersion1Opens(t *testing.T) {
+	p := delivered(t, kt.Start(t, webhook.Options{}), "%s, apiVersion: apps/v1, kind: Deployment, spec: {replicas: 3}", optIn)
+	p.Copy = sample(t, "copy-object-v1")
+	_, err := p.Execute(t)
+	require.NoError(t, err)
+	assert.EqualValues(t, map[string]any{"replicas": int64(3), "minReadySeconds": int64(9)}, p.Copy.Object["spec"])
+}
+
 func TestAHeldWorkOfVersion1Opens(t *testing.T) {
 	p := kt.NewPipeline(t, kt.Start(t, webhook.Options{}))
 	p.Work = sample(t, "held-work-v1")
