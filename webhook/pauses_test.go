@@ -94,7 +94,12 @@ func TestPauseResources(t *testing.T) {
 			}
 		}
 		require.NoError(t, api.Client.Update(t.Context(), configuration))
-		api.AwaitAdmission(t)
+		// A new opted-in Work waits too, since a saved edit may belong in it.
+		optedIn := kt.YAML(t, `{apiVersion: v1, kind: ConfigMap, metadata: {name: probe, namespace: shop, annotations: {holdfast.dev/retain: "true"}}}`)
+		kt.Eventually(t, func(c *assert.CollectT) {
+			assert.ErrorContains(c, tryCreate(kt.Work(t, optedIn, "member1", nil)),
+				`"restores.holdfast.dev": failed to call webhook: the server could not find the requested resource`)
+		})
 
 		_, err := api.Dispatch(t, template, "member1")
 		assert.ErrorContains(t, err, refused)

@@ -55,7 +55,7 @@ func TestRegistration(t *testing.T) {
 	t.Run("the interpreter is registered with a bundle that works", func(t *testing.T) {
 		hook, err := registered(api)
 		require.NoError(t, err)
-		assert.Equal(t, server.URL+"/interpret", *hook.ClientConfig.URL)
+		assert.Equal(t, server.URL+api.InterpretRoute(t), *hook.ClientConfig.URL)
 		assert.Equal(t, server.CABundle, hook.ClientConfig.CABundle)
 		require.Len(t, hook.Rules, 1)
 		assert.Equal(t, []string{"ConfigMap"}, hook.Rules[0].Kinds)

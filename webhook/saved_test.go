@@ -45,8 +45,10 @@ func TestSavedEdits(t *testing.T) {
 			c := h.edited(t)
 			end(c)
 			c.saves("Ended; 1 " + cause + " level=info>debug")
-			_, metrics := h.server.Get(t, "/metrics")
-			assert.Contains(t, metrics, `holdfast_ended_edits_total{cause="`+cause+`"}`)
+			kt.Eventually(t, func(collect *assert.CollectT) { // It counts once the record is written.
+				_, metrics := h.server.Get(t, "/metrics")
+				assert.Contains(collect, metrics, `holdfast_ended_edits_total{cause="`+cause+`"}`)
+			})
 		})
 	}
 
