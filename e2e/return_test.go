@@ -209,8 +209,11 @@ func TestAPreservedCopyIsTakenOverAsItIs(t *testing.T) {
 		app, policy := s.delivered(retained, "preserveResourcesOnDeletion: true, conflictResolution: Overwrite", member1, member2)
 		s.patch(member, app, `data: {level: debug}`)
 		s.saved(member, app, "InCopy: level=")
+		// A preserved copy no longer names its Work.
+		metadata := s.work(member, app).Get("metadata")
+		work := karmada.Ref{Resource: karmada.Works, Namespace: metadata.Get("namespace").Text(), Name: metadata.Get("name").Text()}
 		s.patch(hub, policy, `spec: {%s}`, placement(otherThan(member)))
-		s.eventually(func(c *assert.CollectT) { assert.False(c, s.work(member, app).Exists()) })
+		s.eventually(func(c *assert.CollectT) { assert.False(c, s.get(hub, work).Exists()) })
 		s.patch(member, app, `data: {level: trace}`)
 
 		s.patch(hub, policy, `spec: {%s}`, placement(member1, member2))
