@@ -28,7 +28,7 @@ func TestAHotfixOfAPausedDeployment(t *testing.T) {
 			s.patch(other, web, "spec: {%s}", pod("web:stray", "app"))
 			s.runs(other, web, "2 of web:1")
 			stays("2 of web:fix")
-			s.says("status deploy/web", fixed.name+` .*hot-fix until \S+Z: bad-image`)
+			s.says("status deploy/web", fixed.name+` +~\S+/image .*hot-fix until \S+Z: bad-image`)
 
 			// The template is applied again, with a change that waits for the resume.
 			s.patch(hub, web, "spec: {replicas: 3, %s}", pod("web:1", "app"))
@@ -43,6 +43,12 @@ func TestAHotfixOfAPausedDeployment(t *testing.T) {
 			s.says("history deploy/web", fixed.name+` .*/image .*HotfixEnded`)
 			assert.Contains(s, s.exits(0, "history deploy/web -o json"), "web:fix")
 			assert.NotContains(s, string(s.get(fixed, web).Get("metadata", "annotations").AppendJSON(nil)), "holdfast.dev/")
+
+			s.exits(0, "hotfix deploy/web --cluster "+fixed.name)
+			s.exits(0, "restore deploy/web --yes --cluster "+fixed.name)
+			s.runs(fixed, web, "3 of web:fix")
+			s.exits(0, "hotfix deploy/web --end --cluster "+fixed.name)
+			s.runs(fixed, web, "3 of web:1")
 		})
 	}
 }

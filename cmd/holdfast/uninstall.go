@@ -56,7 +56,7 @@ that wait for their cluster. Edits that have ended stay on Karmada, as MemberEdi
 			fmt.Fprint(cmd.OutOrStdout(), steps)
 		}
 		if refused {
-			note(cmd, "Nothing was removed. Export or reset these edits and end these pauses, or pass --force.")
+			note(cmd, "Nothing was removed. Export or reset these edits and end these pauses and hot-fixes, or pass --force.")
 			return errFindings
 		}
 		return nil
