@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"holdfast.dev/holdfast/internal/karmada"
 	kt "holdfast.dev/holdfast/internal/karmadatest"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/webhook"
@@ -99,4 +100,22 @@ func TestAnOptedInKindThatIsNotRegisteredFlowsWithAnEvent(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, hook.Rules, 1, "a restart does not take the Works for a sign that the kind was registered")
 	assert.Equal(t, []string{"ConfigMap"}, hook.Rules[0].Kinds)
+}
+
+func TestAKindStaysRegisteredForAMembersOwnOptIn(t *testing.T) {
+	t.Parallel()
+	api := kt.StartKarmada(t)
+	deployments := schema.GroupVersionKind{Group: "apps", Version: "v1", Kind: "Deployment"}
+	work := api.MustDispatch(t, kt.YAML(t, `{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: shop, name: web}}`), "member1")
+	require.NoError(t, kt.Start(t, webhook.Options{Karmada: api.Config, Kinds: []schema.GroupVersionKind{deployments}}).Stop())
+	c, err := karmada.NewClient(api.Config)
+	require.NoError(t, err)
+	record := karmada.NewMemberEdit(karmada.Template{APIVersion: "apps/v1", Kind: "Deployment", Namespace: "shop", Name: "web"}, "member1")
+	record.Spec.MemberOptIn, record.Spec.Copy.WorkUID = interpreter.OptInActive, work.GetUID()
+	require.NoError(t, c.SaveEdit(t.Context(), record))
+
+	kt.Start(t, webhook.Options{Karmada: api.Config, Listen: kt.FreeAddress(t)})
+	registration, err := c.Registration(t.Context())
+	require.NoError(t, err)
+	assert.True(t, registration.Retains(deployments))
 }

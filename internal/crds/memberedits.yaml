@@ -155,4 +155,5 @@ spec:
                             description: The new value. Without it, the key is removed.
                             nullable: true
                             x-kubernetes-preserve-unknown-fields: true
+                          position: {type: integer, description: "The place of an added list item. 1 is the first, and -1 the last."}
                           reset: {type: boolean, description: "Puts the template's value back, whatever the copy has."}

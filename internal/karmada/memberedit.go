@@ -22,6 +22,8 @@ var MemberEdits = resource(Group, "v1alpha1", "memberedits")
 // These repeat parts of a MemberEdit in its metadata, which is all that the server keeps in memory.
 const (
 	LabelEditState = "holdfast.dev/state"
+	// LabelEditOptIn is on a record that tells of a member's own opt-in.
+	LabelEditOptIn = "holdfast.dev/member-opt-in"
 	// AnnotationEditWork is the name of the Work, as NAMESPACE/NAME.
 	AnnotationEditWork = "holdfast.dev/work"
 	// AnnotationEditSaved and AnnotationEditOldest are the times of the last write and of the earliest end.
@@ -169,6 +171,8 @@ type RequestedKey struct {
 	Path []string   `json:"path"`
 	From tree.Value `json:"from,omitzero"`
 	To   tree.Value `json:"to,omitzero"`
+	// Position is that of an added list item, as in interpreter.Edit.
+	Position int `json:"position,omitempty"`
 	// Reset stands for From and To where there are no values: whatever the copy has gives way to the template's.
 	Reset bool `json:"reset,omitempty"`
 }
@@ -215,6 +219,9 @@ func (e *MemberEdit) SavedAt() time.Time {
 // conflict if the record has changed since it was read.
 func (c *Client) SaveEdit(ctx context.Context, e *MemberEdit) error {
 	metav1.SetMetaDataLabel(&e.ObjectMeta, LabelEditState, string(e.Spec.State))
+	if delete(e.Labels, LabelEditOptIn); e.Spec.MemberOptIn != "" {
+		e.Labels[LabelEditOptIn] = string(e.Spec.MemberOptIn)
+	}
 	metav1.SetMetaDataAnnotation(&e.ObjectMeta, AnnotationFormat, "1")
 	setTime := func(key string, at time.Time) { e.Annotations[key] = at.UTC().Format(time.RFC3339) }
 	setTime(AnnotationEditSaved, time.Now())

@@ -64,15 +64,13 @@ func (p *Plane) findNeeds(ctx context.Context) (kindNeeds, error) {
 	return needs, nil
 }
 
-// optedInByMembers returns the Works whose edited copy has the member's own opt-in. For a kind with a status
-// of its own, only the saved edit tells.
+// optedInByMembers returns the Works whose copy has the member's own opt-in. For a kind with a status
+// of its own, only its MemberEdit tells.
 func (p *Plane) optedInByMembers(ctx context.Context) (map[types.UID]bool, error) {
 	found := map[types.UID]bool{}
-	query := karmada.Query{Resource: karmada.MemberEdits, LabelSelector: karmada.LabelEditState + "=" + string(karmada.InCopy), PageSize: workPage}
+	query := karmada.Query{Resource: karmada.MemberEdits, LabelSelector: karmada.LabelEditOptIn + "=" + string(interpreter.OptInActive), PageSize: workPage}
 	return found, karmada.List(ctx, p.client, query, func(record *karmada.MemberEdit) error {
-		if record.Spec.MemberOptIn == interpreter.OptInActive {
-			found[record.Spec.Copy.WorkUID] = true
-		}
+		found[record.Spec.Copy.WorkUID] = true
 		return nil
 	})
 }

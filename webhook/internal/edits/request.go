@@ -6,6 +6,7 @@ import (
 
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
 )
 
 // Requested returns a copy as if the member had done what its record's request asks for, or the zero
@@ -27,17 +28,20 @@ func (s *Saver) Requested(ctx context.Context, manifest, member interpreter.Obje
 		return interpreter.Object{}, time.Time{}
 	}
 	changed, served = member, r.Spec.Request.Time
+	asSaved := withSavedValues(manifest, member)
 	for _, key := range r.Spec.Request.Keys {
 		now := member.Get(key.Path...)
+		has := func(value tree.Value) bool { return now.Equal(value) || asSaved.Get(key.Path...).Equal(value) }
 		if key.Reset {
 			key.From, key.To = now, manifest.Get(key.Path...)
 		}
 		switch {
-		case len(key.Path) == 0 || now.Equal(key.To):
-		case !now.Equal(key.From):
+		case len(key.Path) == 0 || has(key.To):
+		case !has(key.From):
 			return interpreter.Object{}, r.Spec.Request.Time // It has been edited again. Half a request is worse than none.
 		default:
-			if next, err := changed.Set(key.To, key.Path...); err == nil {
+			edit := interpreter.Edit{Path: key.Path, Template: key.From, Member: key.To, Position: key.Position}
+			if next, err := interpreter.Apply(changed, []interpreter.Edit{edit}); err == nil {
 				changed, served = next, time.Time{}
 			}
 		}
@@ -46,6 +50,17 @@ func (s *Saver) Requested(ctx context.Context, manifest, member interpreter.Obje
 		return interpreter.Object{}, served
 	}
 	return changed, served
+}
+
+// withSavedValues returns a copy as the commands know it from its record: without what its API server has filled in.
+func withSavedValues(manifest, member interpreter.Object) interpreter.Object {
+	if karmada.ReportsEdits(member.GroupVersionKind()) {
+		return member
+	}
+	if known, err := interpreter.Apply(manifest, interpreter.MemberEdits(manifest, member)); err == nil {
+		return known
+	}
+	return member
 }
 
 // askRetain has Karmada call Retain for a record's copy.

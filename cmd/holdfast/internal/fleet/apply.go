@@ -1,32 +1,27 @@
 package fleet
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
 	"holdfast.dev/holdfast/interpreter"
-	"holdfast.dev/holdfast/interpreter/tree"
 )
 
 // apply makes one edit on an object.
 func apply(o interpreter.Object, edit interpreter.Edit) (interpreter.Object, error) {
-	if !edit.Member.Exists() {
-		return interpreter.NewObject(o.Without(edit.Path...).Get())
-	}
-	result, err := o.Get().Set(edit.Member, edit.Path...)
+	result, err := interpreter.Apply(o, []interpreter.Edit{edit})
 	if err != nil {
 		return o, err
 	}
-	if edit.Position != 0 && !o.Get(edit.Path...).Exists() {
-		parent := edit.Path[:len(edit.Path)-1]
-		items := o.Get(parent...).Items()
-		at := edit.Position - 1
-		if edit.Position < 0 {
-			at = len(items) + 1 + edit.Position
-		}
-		result = result.With(tree.NewList(slices.Insert(items, min(max(at, 0), len(items)), edit.Member)...), parent...)
-	}
-	return interpreter.NewObject(result)
+	return interpreter.NewObject(result.Get())
+}
+
+// inTurn orders edits to be made one by one: added items come last and from the top down, so that each position is right.
+func inTurn(edits []interpreter.Edit) []interpreter.Edit {
+	return slices.SortedStableFunc(slices.Values(edits), func(a, b interpreter.Edit) int {
+		return cmp.Compare(uint(a.Position), uint(b.Position)) //nolint:gosec // A position from the end sorts after all others.
+	})
 }
 
 // positionIn returns the place of the item that a path's last step selects in o, as an Edit's Position.

@@ -67,7 +67,7 @@ func (c *Copy) Export(ctx context.Context, client *karmada.Client, edits []inter
 		rule.Overriders = earlier.Spec.OverrideRules[0].Overriders
 	}
 	before := c.Manifest
-	for _, edit := range edits {
+	for _, edit := range inTurn(edits) {
 		after, err := apply(before, edit)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", c, err)

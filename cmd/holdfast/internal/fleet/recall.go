@@ -58,18 +58,22 @@ func (c *Copy) recall(ctx context.Context, client *karmada.Client, contact conta
 		r.Age = fmt.Sprintf("its edit was saved %s; %s", Ago(record.SavedAt()), contact.text)
 	}
 	var names []string
-	edits := current.Edits()
-	for i, key := range current.Keys {
-		if names = append(names, key.Name()); current.NoValues != "" {
-			r.Valueless = append(r.Valueless, key)
-		} else if member, err := apply(c.Member, edits[i]); err != nil || len(key.Path) == 0 {
+	for _, key := range current.Keys {
+		names = append(names, key.Name())
+	}
+	edits := inTurn(current.Edits())
+	if current.NoValues != "" {
+		r.Valueless, edits = current.Keys, nil
+	}
+	for _, edit := range edits {
+		if member, err := apply(c.Member, edit); err != nil || len(edit.Path) == 0 {
 			r.blind = true
-			unknown("the edit of %s, which no longer fits the template", key.Name())
+			unknown("the edit of %s, which no longer fits the template", edit.Name())
 		} else {
 			c.Member = member
 		}
 	}
-	if r.Valueless != nil {
+	if len(r.Valueless) > 0 {
 		unknown("the edited values of %s (%s)", Summary(names, 5), WhyNoValues(current.NoValues))
 	}
 	status := c.Status()

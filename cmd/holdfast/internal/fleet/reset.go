@@ -16,23 +16,24 @@ import (
 // Reset gives up edits of a fetched copy, and those that are known by name only. It writes no key that
 // has changed since the copy was read.
 func (c *Copy) Reset(ctx context.Context, client *karmada.Client, edits []interpreter.Edit) error {
-	keys := make([]karmada.RequestedKey, len(edits))
+	undo := make([]interpreter.Edit, len(edits))
 	for i, edit := range edits {
-		if keys[i] = (karmada.RequestedKey{Path: edit.Path, From: edit.Member, To: edit.Template}); !edit.Member.Exists() && !edit.Template.Exists() {
-			keys[i].Reset = true
+		if undo[i] = edit.Reversed(); !edit.Member.Exists() {
+			undo[i].Position = positionIn(c.Manifest, edit.Path)
 		}
 	}
-	slices.Reverse(keys) // Removing an item moves those after it.
-	return c.change(ctx, client, keys, "reset", func(member interpreter.Object, key karmada.RequestedKey) (interpreter.Object, error) {
-		return restored(member, c.Manifest, key.Path)
+	slices.Reverse(undo) // Removing an item moves those after it.
+	return c.change(ctx, client, undo, "reset", func(member interpreter.Object, edit interpreter.Edit) (interpreter.Object, error) {
+		return restored(member, c.Manifest, edit)
 	})
 }
 
-// A setter makes one key's change on a copy.
-type setter func(interpreter.Object, karmada.RequestedKey) (interpreter.Object, error)
+// A setter makes one edit on a copy.
+type setter func(interpreter.Object, interpreter.Edit) (interpreter.Object, error)
 
-// change writes keys through the proxy, each with set, or else asks the server to. Done is the verb for errors.
-func (c *Copy) change(ctx context.Context, client *karmada.Client, keys []karmada.RequestedKey, done string, set setter) error {
+// change makes edits through the proxy, each with set, or else asks the server to. Done is the verb for errors.
+func (c *Copy) change(ctx context.Context, client *karmada.Client, edits []interpreter.Edit, done string, set setter) error {
+	edits = inTurn(edits)
 	if err := c.CheckWritable(); err != nil {
 		return err
 	}
@@ -51,17 +52,19 @@ func (c *Copy) change(ctx context.Context, client *karmada.Client, keys []karmad
 			return err
 		}
 		result := c.Member
-		for _, key := range keys {
-			name := interpreter.Edit{Path: key.Path}.Name()
-			if !key.Reset && !c.Member.Get(key.Path...).Equal(shown.Get(key.Path...)) {
-				return errors.New(name + " has been edited again since it was shown; nothing was " + done)
+		var keys []karmada.RequestedKey
+		for _, edit := range edits {
+			byName := !edit.Member.Exists() && !edit.Template.Exists()
+			if !byName && !c.Member.Get(edit.Path...).Equal(shown.Get(edit.Path...)) {
+				return errors.New(edit.Name() + " has been edited again since it was shown; nothing was " + done)
 			}
-			if !manifest.Get(key.Path...).Equal(c.Manifest.Get(key.Path...)) { // The old value would stay, as an edit.
-				return errors.New("the template's " + name + " has changed since it was shown; nothing was " + done)
+			if !manifest.Get(edit.Path...).Equal(c.Manifest.Get(edit.Path...)) { // The old value would stay, as an edit.
+				return errors.New("the template's " + edit.Name() + " has changed since it was shown; nothing was " + done)
 			}
-			if result, err = set(result, key); err != nil {
+			if result, err = set(result, edit); err != nil {
 				return fmt.Errorf("%w; nothing was %s", err, done)
 			}
+			keys = append(keys, karmada.RequestedKey{Path: edit.Path, From: edit.Template, To: edit.Member, Position: edit.Position, Reset: byName})
 		}
 		if c.Recalled != nil {
 			return c.request(ctx, client, keys)
@@ -78,13 +81,15 @@ func (c *Copy) change(ctx context.Context, client *karmada.Client, keys []karmad
 	})
 }
 
-// restored returns member with the manifest's value at path. If the member has shortened a list there
+// restored returns member with the manifest's value at the edit's path. If the member has shortened a list there
 // whose items go by position, all the missing ones come back.
-func restored(member, manifest interpreter.Object, path []string) (interpreter.Object, error) {
+func restored(member, manifest interpreter.Object, edit interpreter.Edit) (interpreter.Object, error) {
+	path := edit.Path
 	parent, last := path[:len(path)-1], path[len(path)-1]
 	if manifest.Get(parent...).Kind() == tree.List && !tree.IsSelector(last) && !member.Get(path...).Exists() {
 		items, templates := member.Get(parent...).Items(), manifest.Get(parent...).Items()
 		return member.With(tree.NewList(append(items, templates[min(len(items), len(templates)):]...)...), parent...), nil
 	}
-	return apply(member, interpreter.Edit{Path: path, Template: member.Get(path...), Member: manifest.Get(path...), Position: positionIn(manifest, path)})
+	edit.Member = manifest.Get(path...)
+	return apply(member, edit)
 }

@@ -109,12 +109,5 @@ func (c *Copy) PlanRestore(revision karmada.Revision, keeping Keeping, scripts [
 
 // Restore carries out a plan. It writes no key that has changed since the copy was read.
 func (c *Copy) Restore(ctx context.Context, client *karmada.Client, plan Restoration) error {
-	keys := make([]karmada.RequestedKey, len(plan.Edits))
-	for i, edit := range plan.Edits {
-		keys[i] = karmada.RequestedKey{Path: edit.Path, From: edit.Template, To: edit.Member}
-	}
-	return c.change(ctx, client, keys, "restored", func(member interpreter.Object, key karmada.RequestedKey) (interpreter.Object, error) {
-		i := slices.IndexFunc(plan.Edits, func(edit interpreter.Edit) bool { return slices.Equal(edit.Path, key.Path) })
-		return apply(member, plan.Edits[i])
-	})
+	return c.change(ctx, client, plan.Edits, "restored", apply)
 }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
 	"holdfast.dev/holdfast/lua"
 )
@@ -17,20 +18,24 @@ import (
 // savedEdits has what status shows of the records, by binding.
 type savedEdits map[karmada.Ref][]karmada.MemberEditSpec
 
-// listSavedEdits finds the edits that are in a copy or wait for their cluster, as Current, and keeps no values.
+// listSavedEdits finds the members' opt-ins, and the edits that are in a copy or wait for their cluster.
+// It has each as Current, and keeps no values.
 func listSavedEdits(ctx context.Context, client *karmada.Client, s Selection) (savedEdits, error) {
 	saved := savedEdits{}
-	err := s.records(ctx, client, karmada.LabelEditState+"!="+string(karmada.Ended), func(record *karmada.MemberEdit) {
+	add := func(record *karmada.MemberEdit) {
 		spec, revisions := record.Spec, record.Revisions()
-		if len(revisions) == 0 {
-			return
+		if spec.Current, spec.Ended, spec.Request = new(karmada.Revision), nil, nil; len(revisions) > 0 && spec.State != karmada.Ended {
+			*spec.Current = revisions[0]
 		}
-		spec.Current, spec.Ended, spec.Request = new(revisions[0]), nil, nil
 		for k := range spec.Current.Keys {
 			spec.Current.Keys[k].Template, spec.Current.Keys[k].Member = tree.Value{}, tree.Value{}
 		}
 		saved[spec.Template.Binding()] = append(saved[spec.Template.Binding()], spec)
-	})
+	}
+	err := s.records(ctx, client, karmada.LabelEditState+"!="+string(karmada.Ended), add)
+	if err == nil {
+		err = s.records(ctx, client, karmada.LabelEditState+"="+string(karmada.Ended)+","+karmada.LabelEditOptIn, add)
+	}
 	if apierrors.IsNotFound(err) { // Without the CRD there are none.
 		err = nil
 	}
@@ -89,16 +94,18 @@ func (r *Row) addSaved(spec karmada.MemberEditSpec) {
 type Keeping struct {
 	// Registration is nil if there is none, or if it may not be read.
 	Registration *karmada.Registration
-	// edited are the records of the copies that have an edit.
+	// edited are the records of the copies that have an edit, or their member's opt-in.
 	edited map[karmada.Ref]bool
 }
 
 // ReadKeeping reads the records of one namespace, or of all. With an error, it returns what it could read.
 func ReadKeeping(ctx context.Context, client *karmada.Client, namespace string) (Keeping, error) {
 	k := Keeping{edited: map[karmada.Ref]bool{}}
-	query := karmada.Query{Resource: karmada.MemberEdits, Namespace: namespace, LabelSelector: karmada.LabelEditState + "=" + string(karmada.InCopy), MetadataOnly: true}
+	query := karmada.Query{Resource: karmada.MemberEdits, Namespace: namespace, MetadataOnly: true}
 	err := karmada.List(ctx, client, query, func(record *metav1.PartialObjectMetadata) error {
-		k.edited[karmada.Ref{Resource: karmada.MemberEdits, Namespace: record.Namespace, Name: record.Name}] = true
+		if record.Labels[karmada.LabelEditState] == string(karmada.InCopy) || record.Labels[karmada.LabelEditOptIn] == string(interpreter.OptInActive) {
+			k.edited[karmada.Ref{Resource: karmada.MemberEdits, Namespace: record.Namespace, Name: record.Name}] = true
+		}
 		return nil
 	})
 	if apierrors.IsNotFound(err) {

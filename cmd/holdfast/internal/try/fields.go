@@ -35,7 +35,9 @@ func fieldsOf(retained interpreter.Retained, manifest, member interpreter.Object
 
 // warnings name what the outcome silently goes without.
 func (c Case) warnings(manifest, member interpreter.Object) (notes []string) {
-	//IDLE
+	for _, pointer := range interpreter.IdlePointers(manifest, member) {
+		notes = append(notes, "Warning: "+pointer+" matches nothing in the template or the copy. Is it spelled right?")
+	}
 	kind := manifest.GroupVersionKind()
 	hasCRD := slices.ContainsFunc(c.CRDs, func(crd interpreter.Object) bool { return interpreter.SchemaOf(crd, kind).Exists() })
 	if mergesFields(manifest) && !hasCRD && !scheme.Scheme.Recognizes(kind) {
