@@ -22,8 +22,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	kt "holdfast.dev/holdfast/internal/karmadatest"
 	"holdfast.dev/holdfast/webhook"
@@ -101,7 +103,8 @@ func (d double) edit(ts *testscript.TestScript, _ bool, args []string) {
 	if d.namespace(object.GetNamespace()); d.api.Read(d, object) == nil {
 		ts.Check(d.api.Client.Create(d.Context(), kt.Merged(d, object, "%s", args[2])))
 	} else {
-		d.api.Patch(d, object, "%s", args[2])
+		patch := client.RawPatch(types.MergePatchType, kt.JSON(d, kt.YAML(d, "%s", args[2])))
+		ts.Check(d.api.Client.Patch(d.Context(), object, patch, client.FieldOwner("kubectl-edit")))
 	}
 }
 
