@@ -87,7 +87,9 @@ func (c *savedCopy) edit(format string, args ...any) {
 	c.version++
 	c.copy = kt.Merged(c.t, c.copy, format, args...)
 	c.copy.SetResourceVersion(strconv.Itoa(c.version))
-	require.True(c.t, c.server.Post(c.t, c.route, kt.InterpretBody(c.t, "InterpretStatus", c.copy, nil)).Successful)
+	if c.copy.GetAPIVersion() == "v1" { // The status of other kinds is Karmada's own.
+		require.True(c.t, c.server.Post(c.t, c.route, kt.InterpretBody(c.t, "InterpretStatus", c.copy, nil)).Successful)
+	}
 }
 
 // change changes the template, and carries that to the copy.

@@ -1,0 +1,83 @@
+package webhook_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	kt "holdfast.dev/holdfast/internal/karmadatest"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/webhook"
+)
+
+func TestSavedEditsOfADeployment(t *testing.T) {
+	t.Parallel()
+	h := startHub(t, webhook.Options{AllowMemberOptIn: true, Kinds: []schema.GroupVersionKind{{Group: "apps", Version: "v1", Kind: "Deployment"}}})
+	const (
+		image      = " /spec/template/spec/containers/[name=app]/image=app:1>app:fix"
+		sidecar    = " /spec/template/spec/containers/[name=proxy]=>"
+		containers = `spec: {template: {spec: {containers: `
+		proxy      = `{name: proxy, image: "proxy:1", imagePullPolicy: IfNotPresent}`
+	)
+	propagate := func(t *testing.T, annotations string) *savedCopy {
+		c := &savedCopy{hub: h, t: t}
+		c.template = h.Create(t, `{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: shop, generateName: web-, annotations: {%s}},
+			spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: app, image: "app:1"}]}}}}`, annotations)
+		h.Bind(t, c.template, "clusters: [{name: member1}]")
+		c.join()
+		return c
+	}
+	// Only Retain sees a copy of this kind.
+	edited := func(t *testing.T, list, want string) *savedCopy {
+		t.Parallel()
+		c := propagate(t, `holdfast.dev/retain: "true"`)
+		c.copy = kt.Merged(t, c.copy, containers+list+"}}}")
+		c.retain()
+		c.saves("InCopy; 1" + want)
+		return c
+	}
+
+	t.Run("a conflict is on the record until the template wins it", func(t *testing.T) {
+		c := edited(t, `[{name: app, image: "app:fix"}]`, image)
+		c.change(containers + `[{name: app, image: "app:2"}]}}}`)
+		kt.Eventually(t, func(collect *assert.CollectT) {
+			assert.Equal(collect, []interpreter.Conflict{{Key: "/spec/template/spec/containers/[name=app]/image"}}, c.record().Spec.Conflicts)
+		})
+		c.change(`metadata: {annotations: {holdfast.dev/on-conflict: template}}, ` + containers + `[{name: app, image: "app:3"}]}}}`)
+		c.saves("Ended; 1 ConflictLost /spec/template/spec/containers/[name=app]/image=app:2>app:fix")
+		assert.Empty(t, c.record().Spec.Conflicts)
+	})
+	t.Run("the template adopts a sidecar", func(t *testing.T) {
+		c := edited(t, `[`+proxy+`, {name: app, image: "app:1"}]`, sidecar)
+		c.change(containers + `[` + proxy + `, {name: app, image: "app:1"}]}}}`)
+		c.saves("Ended; 1 Adopted" + sidecar)
+	})
+	t.Run("the template opts out", func(t *testing.T) {
+		c := edited(t, `[{name: app, image: "app:fix"}]`, image)
+		c.change(`metadata: {annotations: {holdfast.dev/retain: "false"}}`)
+		c.saves("Ended; 1 OptOut" + image)
+	})
+	t.Run("a sidecar returns to its place", func(t *testing.T) {
+		c := edited(t, `[`+proxy+`, {name: app, image: "app:1"}]`, sidecar)
+		require.NoError(t, h.Client.Delete(t.Context(), c.work))
+		c.saves("Waiting; 1 ClusterLeft" + sidecar)
+		h.Patch(t, c.template, containers+`[{name: app, image: "app:2"}]}}}`)
+		c.join()
+		text, err := c.copy.MarshalJSON()
+		require.NoError(t, err)
+		assert.Regexp(t, `"containers":\[\{"image":"proxy:1".*"image":"app:2"`, string(text))
+	})
+	t.Run("a member's opt-in is on record for as long as it stands", func(t *testing.T) {
+		t.Parallel()
+		c := propagate(t, "")
+		c.copy = kt.Merged(t, c.copy, `metadata: {annotations: {holdfast.dev/retain: "true"}}`)
+		c.retain()
+		c.saves("Ended")
+		assert.Equal(t, interpreter.OptInActive, c.record().Spec.MemberOptIn)
+		c.copy = kt.Merged(t, c.copy, `metadata: {annotations: {holdfast.dev/retain: null}}`)
+		c.retain()
+		c.saves("none")
+	})
+}
