@@ -68,6 +68,13 @@ func TestSavedEditsOfADeployment(t *testing.T) {
 		text, err := c.copy.MarshalJSON()
 		require.NoError(t, err)
 		assert.Regexp(t, `"containers":\[\{"image":"proxy:1".*"image":"app:2"`, string(text))
+
+		// Nothing has told of the new copy, so Karmada is made to.
+		applied := kt.Merged(t, h.Read(t, c.work), `status: {conditions: [{type: Applied, status: "True", reason: Done, message: "", lastTransitionTime: "2026-01-01T00:00:00Z"}]}`)
+		require.NoError(t, h.Client.Update(t.Context(), applied))
+		kt.Eventually(t, func(collect *assert.CollectT) {
+			assert.Contains(collect, h.Read(t, c.work).Object["spec"], "suspendDispatching")
+		})
 	})
 	t.Run("a member's opt-in is on record for as long as it stands", func(t *testing.T) {
 		t.Parallel()

@@ -58,10 +58,22 @@ func (s *Saver) save(ctx context.Context, ref karmada.Ref) (again time.Duration,
 			return 0, nil // The template's namespace is being deleted, and the records go with it.
 		}
 	}
-	if err != nil || r.Spec.Request == nil {
+	switch {
+	case err == nil && r.Spec.Request != nil:
+		return writeGap, s.askRetain(ctx, r)
+	case err == nil && s.hasReturnedUnseen(r):
+		return 0, s.askRetain(ctx, r)
+	default:
 		return 0, err
 	}
-	return writeGap, s.askRetain(ctx, r)
+}
+
+// hasReturnedUnseen reports whether an edit still waits although its cluster has a Work again. Karmada may
+// ask Retain only once, and before the replica that answers has seen the restored edit leave the Work.
+func (s *Saver) hasReturnedUnseen(r *record) bool {
+	return r.Spec.State == karmada.Waiting && slices.ContainsFunc(s.Index.Of(r.Spec.Template.Binding()), func(w *works.Work) bool {
+		return w.Cluster() == r.Spec.Cluster && w.UID != r.Spec.Copy.WorkUID && !w.Restored && w.DeletionTimestamp == nil
+	})
 }
 
 // isNamespaceGone tells that cause of a failed creation from a missing CRD, which leaves the Work standing.

@@ -137,6 +137,8 @@ func (s *Saver) workChanged(before, now *works.Work) {
 		}
 	} else if now.Restored {
 		s.queue.Add(now.Ref())
+	} else if before != nil && before.Restored {
+		s.queue.AddAfter(recordOf(w), 2*writeGap) // See hasReturnedUnseen.
 	}
 }
 
