@@ -96,4 +96,5 @@ func TestCommandsServeAClusterThatTheProxyCannotReach(t *testing.T) {
 	s.keeps(member2, app, pool("10"))
 	s.exits(0, "restore cm/app --yes"+in)
 	s.keeps(member2, app, data{"level": "debug", "pool": "10"})
+	s.takesADeploymentThroughTheCommands(member2)
 }
