@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/stretchr/testify/require"
 
 	"holdfast.dev/holdfast/interpreter/tree"
@@ -75,5 +76,26 @@ func FuzzAgainstDecoding(f *testing.F) {
 		got, err := patch.Apply(from.AppendJSON(nil))
 		require.NoError(t, err, "%s", text)
 		require.True(t, parse(t, string(got)).Equal(to), "%s", text)
+	})
+}
+
+// FuzzParse checks that Parse accepts exactly what jsontext does, also in a list that it only checks.
+func FuzzParse(f *testing.F) {
+	long := `"` + strings.Repeat("é and \\\"more\\\" ", 8) + `"`
+	for _, text := range []string{
+		`{"a":` + long + `,"b":{"a":` + long + `},"a":` + long + `}`, ` [ -0.5e+3 , true,null,{ } ] `, `[01]`, `[1.]`, `[1,]`, `{"a":1,}`, `{"a" 1}`,
+		`"\ud83d"`, `"\u12g4"`, `"\x"`, "\"12345678\x1f\"", "\"12345678\xff\"", `"12345678\`, `tru`, `-`, `1 2`, "[\x00]", ``,
+		strings.Repeat("[", 9998) + strings.Repeat("]", 9998), strings.Repeat("[", 10001) + strings.Repeat("]", 10001),
+	} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, text := range []string{text, `{"managedFields":[` + text + `]}`} {
+			v, err := tree.Parse([]byte(text))
+			require.Equal(t, jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)), err == nil, "%v", err)
+			if err == nil && len(text) < 1000 {
+				require.Equal(t, plain(t, []byte(text)), walked(t, v))
+			}
+		}
 	})
 }

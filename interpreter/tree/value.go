@@ -42,7 +42,7 @@ type Value struct {
 	// raw is nil for a list or map that was built or edited.
 	raw []byte
 	// children holds a map's fields sorted by name, or a list's items without names.
-	// It is nil for a list that has only been scanned.
+	// It is nil for a list that has only been checked.
 	children []child
 }
 
