@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -18,26 +17,30 @@ import (
 func (c *Copy) CheckHotfixable(ctx context.Context, client *karmada.Client) error {
 	kind := c.Manifest.GroupVersionKind()
 	// Someone who may not read the registration goes without the check. The server's confirmation still tells.
-	registered, err := karmada.Find[karmada.Configuration[karmada.InterpreterWebhook]](ctx, client, karmada.Ref{Resource: karmada.InterpreterWebhooks, Name: karmada.Name})
+	registered, err := client.Registration(ctx)
 	switch {
 	case err == nil && registered == nil:
 		return errors.New("Holdfast is not registered; start the server, and see holdfast doctor")
-	case err == nil && !slices.ContainsFunc(registered.Webhooks, func(w karmada.InterpreterWebhook) bool { return w.Answers("Retain", kind) }):
+	case err == nil && !registered.Retains(kind):
 		return fmt.Errorf("its kind is not registered, so Karmada would revert any edit; add %s/%s to the server's --kinds", kind.GroupVersion(), kind.Kind)
 	case c.isSuspended():
 		return errors.New("dispatching is suspended, so a hot-fix cannot reach the copy; Karmada reverts no edit until that ends")
-	case c.isOptedInByMember():
+	case c.isOptedInByMember(ctx, client):
 		return errors.New("the member has opted its copy in, and the end of a hot-fix would remove that opt-in")
 	default:
 		return nil
 	}
 }
 
-func (c *Copy) isOptedInByMember() bool {
+func (c *Copy) isOptedInByMember(ctx context.Context, client *karmada.Client) bool {
 	if c.Status().MemberOptIn == interpreter.OptInActive {
 		return true
 	}
-	return c.Err == nil && !c.HasBase() && hasAnnotation(c.Member, interpreter.AnnotationBase) &&
+	if c.Err != nil {
+		record, _ := karmada.Find[karmada.MemberEdit](ctx, client, c.recordRef()) // Without one, no edit is known.
+		return record != nil && record.Spec.Current != nil && record.Spec.MemberOptIn == interpreter.OptInActive
+	}
+	return !c.HasBase() && hasAnnotation(c.Member, interpreter.AnnotationBase) &&
 		interpreter.Builtin{AllowMemberOptIn: true}.MemberOptIn(c.Member) == interpreter.OptInActive
 }
 
