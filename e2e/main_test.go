@@ -123,7 +123,7 @@ type process struct {
 }
 
 // serverFlags are those that the stories need beyond the addresses.
-var serverFlags = []string{"--allow-member-opt-in", "--kinds", "v1/ConfigMap,v1/Secret,apps/v1/Deployment"}
+var serverFlags = []string{"--allow-member-opt-in", "--kinds", "v1/ConfigMap,v1/Secret,apps/v1/Deployment,v1/Service,example.com/v1/Gateway"}
 
 func listenAddress() string { return cmp.Or(os.Getenv("LISTEN"), "127.0.0.1:9443") }
 
