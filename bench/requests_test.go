@@ -39,13 +39,18 @@ type scene struct {
 	t testing.TB
 }
 
-func newScene(t testing.TB, server *kt.Server, annotations string, data map[string]string) scene {
-	const id = "e4da7a89-fd36-49c3-8f6b-0f2efc8e29f5"
-	s := scene{kt.NewPipeline(t, server), t}
-	s.Template = kt.Merged(t, s.Template, `metadata: {uid: %s,
-		labels: {propagationpolicy.karmada.io/permanent-id: %[1]s, resourcebinding.karmada.io/permanent-id: %[1]s},
-		annotations: {propagationpolicy.karmada.io/name: all, propagationpolicy.karmada.io/namespace: shop, work.karmada.io/conflict-resolution: abort, %s}}`,
+const id = "e4da7a89-fd36-49c3-8f6b-0f2efc8e29f5"
+
+// policyMetadata is what a PropagationPolicy leaves on a template, with more annotations.
+func policyMetadata(annotations string) string {
+	return fmt.Sprintf(`labels: {propagationpolicy.karmada.io/permanent-id: %s, resourcebinding.karmada.io/permanent-id: %[1]s},
+		annotations: {propagationpolicy.karmada.io/name: all, propagationpolicy.karmada.io/namespace: shop, work.karmada.io/conflict-resolution: abort, %s}`,
 		id, annotations)
+}
+
+func newScene(t testing.TB, server *kt.Server, annotations string, data map[string]string) scene {
+	s := scene{kt.NewPipeline(t, server), t}
+	s.Template = kt.Merged(t, s.Template, `metadata: {uid: %s, %s}`, id, policyMetadata(annotations))
 	s.set(s.Template, data)
 	require.NoError(t, s.Bind(t))
 	s.Copy = kt.Manifest(t, s.Work)

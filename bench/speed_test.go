@@ -64,7 +64,7 @@ func BenchmarkSpeed(b *testing.B) {
 	p := startProgram(b)
 	defer debug.SetGCPercent(debug.SetGCPercent(200)) // For the floor and the baseline, as in the program.
 	floorURL, baselineURL := p.beside(b, floor), p.beside(b, baseline)
-	for _, l := range loads(b, p.Server) {
+	for _, l := range append(loads(b, p.Server), deploymentLoads(b, p.Server)...) {
 		b.Run(l.name, func(b *testing.B) {
 			answer := p.Post(b, l.route, l.body)
 			require.True(b, answer.Successful || answer.Allowed)
