@@ -32,7 +32,6 @@ var issuedFields = map[schema.GroupVersionKind][]issuedField{
 	},
 	{Group: "batch", Version: "v1", Kind: "Job"}: {
 		{path: []string{"spec", "selector", "matchLabels"}, reason: "the member generates the selector"},
-		{path: []string{"spec", "template", "metadata", "labels"}, reason: "the member generates labels for the Pods"},
 	},
 }
 
@@ -55,9 +54,13 @@ func retainAsKarmada(r Retained, observed Object) (Retained, error) {
 		r.Changes = nil // The member's data replaces whatever the merge decided.
 		set(observed.Get("data"), "the member issues the token", "data")
 	case kind == schema.GroupVersionKind{Version: "v1", Kind: "ServiceAccount"}:
+		before := baseContent(observed, readBase(observed))
 		for _, field := range []string{"secrets", "imagePullSecrets"} {
-			set(withSecretsOf(r.Object.Get(field), observed.Get(field).Items()), "the member has Secrets of its own", field)
+			set(withMembersSecrets(r.Object.Get(field), before.Get(field), observed.Get(field)), "the member has Secrets of its own", field)
 		}
+	case kind == schema.GroupVersionKind{Group: "batch", Version: "v1", Kind: "Job"}:
+		path, before := []string{"spec", "template", "metadata", "labels"}, baseContent(observed, readBase(observed))
+		set(withMembersLabels(r.Object, observed, before, path), "the member generates labels for the Pods", path...)
 	case label == "true" && kind == schema.GroupVersionKind{Group: "apps", Version: "v1", Kind: "Deployment"}:
 		if !observed.Get("spec", "replicas").Exists() {
 			return Retained{}, errors.New("label " + karmadakeys.RetainReplicas + ": the member's copy has no spec.replicas")
@@ -72,13 +75,29 @@ func isFilledIn(v tree.Value) bool {
 	return v.Kind() == tree.Map || v.Text() != "" || port > 0
 }
 
-// withSecretsOf appends to a ServiceAccount's list those of the member's references that it lacks.
-func withSecretsOf(list tree.Value, members []tree.Value) tree.Value {
+// withMembersLabels returns the member's labels for a Job's Pods. Where the copy has a base, the merge
+// has decided on the template's labels, and only the others are added.
+func withMembersLabels(o, observed Object, base tree.Value, path []string) tree.Value {
+	labels, members := o.Get(path...), observed.Get(path...)
+	if !base.Exists() && members.Exists() {
+		return members
+	}
+	for key, value := range members.Fields() {
+		if !base.Get(path...).Get(key).Exists() && !labels.Get(key).Exists() {
+			labels = labels.With(value, key)
+		}
+	}
+	return labels
+}
+
+// withMembersSecrets appends to a ServiceAccount's list those of the member's references that it
+// lacks. One that the copy's base has is the template's, and may go.
+func withMembersSecrets(list, base, members tree.Value) tree.Value {
 	items, has := slices.Clone(list.Items()), map[string]bool{}
-	for _, item := range items {
+	for _, item := range slices.Concat(items, base.Items()) {
 		has[item.Get("name").Text()] = true
 	}
-	for _, item := range members {
+	for _, item := range members.Items() {
 		if name := item.Get("name").Text(); !has[name] {
 			items, has[name] = append(items, item), true
 		}
