@@ -215,3 +215,23 @@
   member: [{port: 53}, {port: 53, protocol: UDP, targetPort: 1}]
   template: [{port: 53}, {port: 53, protocol: UDP}]
   error: matches 2 items
+
+- name: an item that finds no partner keeps the fields that Karmada wrote
+  kind: example.com/v1/Widget
+  at: /spec/routes
+  base: [{weight: 1, backend: web}]
+  member: &routes [{weight: 2, backend: dns}, {weight: 1, backend: canary}]
+  managedFields: [{manager: karmada-agent, operation: Update, fieldsV1: {"f:spec": {"f:routes": {'k:{"weight":1}': {"f:weight": {}}}}}}]
+  template: [{weight: 1, backend: web}]
+  want: *routes
+  edits: [""]
+
+- name: a port is named with its protocol
+  kind: example.com/v1/Widget
+  at: /spec/listeners
+  base: [{port: 53, protocol: TCP, backend: dns}]
+  member: [{port: 53, protocol: TCP, backend: cache}]
+  template: [{port: 53, protocol: UDP, backend: dns}, {port: 53, protocol: TCP, backend: dns}]
+  schema: {properties: {spec: {properties: {listeners: {x-kubernetes-list-map-keys: [port, protocol]}}}}}
+  want: [{port: 53, protocol: UDP, backend: dns}, {port: 53, protocol: TCP, backend: cache}]
+  edits: ["/[port=53][protocol=TCP]/backend"]

@@ -107,17 +107,30 @@ func (c cleaner) items(s Schema, template, member tree.Value, path []string) (tr
 	olds, items := template.Items(), member.Items()
 	edited := template.Kind() != tree.List || len(olds) != len(items)
 	for j, i := range s.pair(olds, items).inTemplate {
-		var old tree.Value
+		old, within := tree.Value{}, c
 		if i >= 0 {
 			old = olds[i]
+		} else {
+			within = c.inNewItem()
 		}
-		cleaned, itemEdited := c.value(s.item(), old, items[j], append(path, strconv.Itoa(j)))
+		cleaned, itemEdited := within.value(s.item(), old, items[j], append(path, strconv.Itoa(j)))
 		items[j], edited = cleaned, edited || itemEdited || i != j
 	}
 	if !edited {
 		return template, false
 	}
 	return tree.NewList(items...), true
+}
+
+// inNewItem is c for an item without a partner in the template. That may be one of the template's
+// which the member has changed beyond recognition, so what Karmada wrote in it is no default.
+func (c cleaner) inNewItem() cleaner {
+	return cleaner{func(path []string) Origin {
+		if origin := c.origin(path); origin != ByKarmada {
+			return origin
+		}
+		return Unknown
+	}}
 }
 
 // Canonical returns the JSON text that a value has however it was spelled, without fields that are null.

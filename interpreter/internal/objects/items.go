@@ -27,7 +27,11 @@ func (s Schema) selectors(versions ...[]tree.Value) [][]string {
 	}
 	slices.SortFunc(candidates, func(a, b string) int { return outline.RankAsName(a) - outline.RankAsName(b) })
 	for _, name := range candidates {
-		if named := selectorsBy([]string{name}, versions); named != nil {
+		keys := []string{name}
+		if strings.HasSuffix(strings.ToLower(name), "port") && versions[i][0].Get("protocol").Exists() {
+			keys = append(keys, "protocol") // One number may serve both TCP and UDP.
+		}
+		if named := selectorsBy(keys, versions); named != nil {
 			return named
 		}
 	}
