@@ -235,3 +235,12 @@
   schema: {properties: {spec: {properties: {listeners: {x-kubernetes-list-map-keys: [port, protocol]}}}}}
   want: [{port: 53, protocol: UDP, backend: dns}, {port: 53, protocol: TCP, backend: cache}]
   edits: ["/[port=53][protocol=TCP]/backend"]
+
+- name: a probe takes one side's handler and the other's period
+  kind: Deployment
+  at: *containers
+  base: [{name: app, readinessProbe: {httpGet: {port: 80}}}]
+  member: [{name: app, readinessProbe: {httpGet: {port: 80}, periodSeconds: 3}}]
+  template: [{name: app, readinessProbe: {tcpSocket: {port: 80}}}]
+  want: [{name: app, readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 3}}]
+  edits: ["/[name=app]/readinessProbe/periodSeconds"]

@@ -138,7 +138,7 @@ func isPlainQuantity(quantity string) bool {
 
 // alternatives are the fields of a type of which only one may be set. With none named, that is all but the name.
 var alternatives = map[string][]string{
-	"EnvVar": {"valueFrom"}, "EnvVarSource": nil, "Volume": nil, "VolumeProjection": nil, "LifecycleHandler": nil,
+	"EnvVar": nil, "EnvVarSource": nil, "Volume": nil, "VolumeProjection": nil, "LifecycleHandler": nil,
 	"Probe": {"exec", "httpGet", "tcpSocket", "grpc"}, "EnvFromSource": {"configMapRef", "secretRef"},
 	"IngressBackend": nil, "ServiceBackendPort": {"name", "number"}, "WebhookClientConfig": {"url", "service"},
 	"PodDisruptionBudgetSpec": {"minAvailable", "maxUnavailable"},

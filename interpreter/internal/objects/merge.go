@@ -2,6 +2,7 @@ package objects
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"holdfast.dev/holdfast/interpreter/internal/files"
@@ -99,7 +100,7 @@ func (s Schema) format() *outline.Format {
 
 func (s Schema) annotate(n *outline.Node) {
 	if n.Kind == outline.Map {
-		n.Variant = s.variant(n)
+		n.Variant, n.VariantContent = s.variant(n)
 		for _, child := range n.Children {
 			child.Exact = true
 			s.field(child.Name).annotate(child)
@@ -115,22 +116,31 @@ func (s Schema) annotate(n *outline.Node) {
 	}
 }
 
-// variant says which of its alternatives a node has.
-func (s Schema) variant(n *outline.Node) (variant string) {
+// variant says which of its alternatives a node has, and what is in it.
+func (s Schema) variant(n *outline.Node) (variant, content string) {
 	if s.typed == nil {
-		return ""
+		return "", ""
 	}
 	if kind := valueOf(n, "type"); byType[s.typed.typeName] && kind != defaults[s.field("type").name()] {
-		return kind
+		return kind, ""
 	}
 	if names, has := alternatives[s.typed.typeName]; has {
 		for _, child := range n.Children {
 			if names == nil && child.Name != "name" || slices.Contains(names, child.Name) {
-				variant += child.Name + " "
+				variant, content = variant+child.Name+" ", content+contentOf(child)
 			}
 		}
 	}
-	return variant
+	return variant, content
+}
+
+func contentOf(n *outline.Node) string {
+	var content strings.Builder
+	content.WriteString(strconv.Quote(n.Name) + strconv.Quote(n.Value) + "(")
+	for _, child := range n.Children {
+		content.WriteString(contentOf(child))
+	}
+	return content.String() + ")"
 }
 
 func valueOf(n *outline.Node, name string) string {

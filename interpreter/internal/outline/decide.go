@@ -126,7 +126,7 @@ func (e *entry) canCombine() bool {
 	kind := max(ours.Kind, theirs.Kind)
 	fits := func(n *Node) bool { return n != nil && (n.Kind == kind || n.Vacant) }
 	switch {
-	case !fits(ours) || !fits(theirs) || ours.Variant != theirs.Variant:
+	case !fits(ours) || !fits(theirs) || ours.Variant != theirs.Variant && !leavesVariant(old, ours) && !leavesVariant(old, theirs):
 		return false
 	case fits(old):
 		return !e.guessed || agree(old, ours) || agree(old, theirs)
@@ -215,4 +215,8 @@ func (m *merger) mergeEmbedded(e *entry) bool {
 		}
 	}
 	return false
+}
+
+func leavesVariant(old, side *Node) bool {
+	return old != nil && old.VariantContent != "" && old.VariantContent == side.VariantContent
 }

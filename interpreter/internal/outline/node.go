@@ -60,6 +60,9 @@ type Node struct {
 	Children []*Node
 	// Variant says which of several forms a Map has, if its children must suit that form. Two variants are never mixed.
 	Variant string
+	// VariantContent stands for the children that make the Variant, if the others suit every form. A side
+	// that has left it as in the base may take the other side's Variant.
+	VariantContent string
 
 	Gap    string // Line ends and indentation before the node.
 	Head   string // `port: `, `- `, `"tls": {`, `[server]`, `location / {`
