@@ -85,6 +85,10 @@ func (c *realCopy) content(object kt.Object) tree.Value {
 	switch object.GetKind() {
 	case "Job":
 		return v.Without("spec", "selector").Without("spec", "template", "metadata", "labels")
+	case "StatefulSet": // It gets this default only if the strategy's type is not set.
+		if partition, _ := v.Get("spec", "updateStrategy", "rollingUpdate", "partition").Int(); partition == 0 {
+			return v.Without("spec", "updateStrategy", "rollingUpdate")
+		}
 	case "Service":
 		for i := range v.Get("spec", "ports").Len() {
 			v = v.Without("spec", "ports", fmt.Sprint(i), "nodePort")
@@ -159,7 +163,9 @@ func (c *realCopy) check(template, both []string) {
 	}
 	redone, err := interpreter.Redo(c.parsed(c.manifest), c.parsed(c.manifest), edits, false)
 	require.NoError(c, err)
-	c.requireSame(want, c.defaulted(c.decoded(redone.Object)), fmt.Sprint("a new copy with the edits ", editNames(edits)))
+	// The old copy still holds its node ports.
+	restored := kt.YAML(c, "%s", c.content(c.decoded(redone.Object)).AppendJSON(nil))
+	c.requireSame(want, c.defaulted(restored), fmt.Sprint("a new copy with the edits ", editNames(edits)))
 }
 
 func editNames(edits []interpreter.Edit) (names []string) {
