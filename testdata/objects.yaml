@@ -244,3 +244,12 @@
   template: [{name: app, readinessProbe: {tcpSocket: {port: 80}}}]
   want: [{name: app, readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 3}}]
   edits: ["/[name=app]/readinessProbe/periodSeconds"]
+
+- name: the template drops its last variable beside the member's own
+  kind: Deployment
+  at: *containers
+  base: [{name: app, env: [{name: OLD, value: "1"}]}]
+  member: [{name: app, env: [{name: OLD, value: "1"}, {name: MINE, value: "1"}]}]
+  template: [{name: app}]
+  want: [{name: app, env: [{name: MINE, value: "1"}]}]
+  edits: ["/[name=app]/env/[name=MINE]"]

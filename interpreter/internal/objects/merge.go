@@ -21,7 +21,8 @@ func Merge(s Schema, base, member, template tree.Value, templateWins bool) (merg
 		return Clean(s, template, member, AllByMember), nil
 	}
 	result, err := outline.Merge(outline.Request{
-		Format: s.format(), Base: string(Canonical(base)), Member: string(Canonical(member)), Template: string(Canonical(template)),
+		Format: s.format(), Base: string(Canonical(base)),
+		Member: string(Canonical(s.withEmptied(base, member))), Template: string(Canonical(s.withEmptied(base, template))),
 		TemplateWins: templateWins, MergeEmbedded: files.Request{TemplateWins: templateWins}.MergeEmbedded,
 	})
 	if err == nil {
@@ -43,6 +44,35 @@ func Merge(s Schema, base, member, template tree.Value, templateWins bool) (merg
 		}
 	}
 	return Clean(s, template, merged, AllByMember), conflicts
+}
+
+// withEmptied puts back, empty, each of the base's maps and keyed lists that side has lost with its last
+// item. The other side's new items then do not conflict with that deletion.
+func (s Schema) withEmptied(base, side tree.Value) tree.Value {
+	switch kind := base.Kind(); {
+	case s.typed == nil || base.SpelledLike(side):
+	case kind == tree.List && s.keys() != nil && side.Len() == 0:
+		return tree.NewList()
+	case kind == tree.Map && s.typed.element != nil && side.Len() == 0:
+		return tree.NewMap(nil)
+	case kind == tree.Map && side.Kind() == tree.Map:
+		fields := map[string]tree.Value{}
+		for name, old := range base.Fields() {
+			if old.Len() > 0 {
+				fields[name] = s.field(name).withEmptied(old, side.Get(name))
+			}
+		}
+		return side.WithFields(fields)
+	case kind == tree.List && s.keys() != nil:
+		olds, items := base.Items(), side.Items()
+		for j, i := range s.pair(olds, items).inTemplate {
+			if i >= 0 {
+				items[j] = s.item().withEmptied(olds[i], items[j])
+			}
+		}
+		return tree.NewList(items...)
+	}
+	return side
 }
 
 // contains reports whether whole has all that part has.
