@@ -194,7 +194,9 @@ func (c *realCopy) play(memberEdits bool) {
 	c.setTemplate(template)
 	c.stored = c.manifest.DeepCopy()
 	require.NoError(c, c.api.Client.Create(c.Context(), c.stored, client.FieldOwner("karmada-controller-manager")))
-	defer func() { require.NoError(c, c.api.Client.Delete(c.Context(), c.stored, client.PropagationPolicy("Background"))) }()
+	defer func() {
+		require.NoError(c, c.api.Client.Delete(c.Context(), c.stored, client.PropagationPolicy("Background")))
+	}()
 	c.check(template, both)
 	for range 2 {
 		if memberEdits {

@@ -62,7 +62,7 @@ func (found *selection) value(s Schema, template, member tree.Value, path, rest 
 	}
 	for _, name := range names {
 		old, value := template.Get(name), member.Get(name)
-		if rest[0] == Wildcard && !(old.Exists() && value.Exists()) {
+		if rest[0] == Wildcard && (!old.Exists() || !value.Exists()) {
 			continue // An entry that only one side has, as below.
 		}
 		if err := found.value(s.field(name), old, value, append(path, name), rest[1:]); err != nil {
