@@ -43,6 +43,16 @@
   want: {size: 1, mode: slow, injected: x}
   edits: [/injected]
 
+- name: an item that was injected into a list of Karmada's stays whole
+  kind: Deployment
+  at: /spec/template/spec/tolerations
+  base: [{key: a, operator: Exists}]
+  member: [{key: a, operator: Exists}, {key: gpu, operator: Exists}]
+  managedFields: [{manager: karmada-agent, operation: Update, fieldsV1: {"f:spec": {"f:template": {"f:spec": {"f:tolerations": {}}}}}}]
+  template: [{key: b, operator: Exists}]
+  want: [{key: b, operator: Exists}, {key: gpu, operator: Exists}]
+  edits: ["/[key=gpu]"]
+
 - name: a conflict is named by pointer, and the rest arrives
   kind: Deployment
   at: *containers

@@ -106,7 +106,8 @@ func (c cleaner) field(s Schema, old, value, parent tree.Value, path []string) (
 func (c cleaner) items(s Schema, template, member tree.Value, path []string) (tree.Value, bool) {
 	olds, items := template.Items(), member.Items()
 	edited := template.Kind() != tree.List || len(olds) != len(items)
-	for j, i := range s.pair(olds, items).inTemplate {
+	p := s.pair(olds, items)
+	for j, i := range p.inTemplate {
 		old, within := tree.Value{}, c
 		if i >= 0 {
 			old = olds[i]
@@ -114,6 +115,9 @@ func (c cleaner) items(s Schema, template, member tree.Value, path []string) (tr
 			within = c.inNewItem()
 		}
 		cleaned, itemEdited := within.value(s.item(), old, items[j], append(path, strconv.Itoa(j)))
+		if itemEdited && i >= 0 && p.selectors == nil { // Without a name, it may as well be a new item.
+			cleaned, _ = c.inNewItem().value(s.item(), old, items[j], append(path, strconv.Itoa(j)))
+		}
 		items[j], edited = cleaned, edited || itemEdited || i != j
 	}
 	if !edited {
