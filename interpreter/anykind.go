@@ -113,6 +113,12 @@ func (v *versions) readEdits(p policy, desired, observed Object, member tree.Val
 	edits := objects.Diff(v.schema, v.template, objects.Clean(v.schema, v.template, member, origins))
 	v.base = v.template
 	v.member, _ = objects.Apply(v.base, slices.DeleteFunc(edits, func(e objects.Edit) bool { return !isEdit(e) })) // They were made from it.
+	v.member = v.cleaned(v.member)
+}
+
+// cleaned takes out what applying edits to the base has left over, such as an emptied list.
+func (v versions) cleaned(edited tree.Value) tree.Value {
+	return objects.Clean(v.schema, v.base, edited, objects.AllByMember)
 }
 
 // merge writes the merged content into o, whose own is v.template.
@@ -123,12 +129,16 @@ func (v versions) merge(p policy, o Object, standing storedConflicts) (Retained,
 	// What retain-fields names is decided afterwards, and knows no conflicts.
 	for _, pointer := range p.fields {
 		if without, err := take(v.schema, v.member, v.base, pointer); err == nil {
-			v.member = without
+			v.member = v.cleaned(without)
 		}
 	}
 	allowed, err := p.keys.within(v.schema, v.base, v.member)
 	if err != nil {
 		return Retained{}, fmt.Errorf("annotation %s: %w", AnnotationRetainKeys, err)
+	}
+	isNarrowed := !allowed.Equal(v.member)
+	if isNarrowed {
+		allowed = v.cleaned(allowed)
 	}
 	merged, paths := objects.Merge(v.schema, v.base, allowed, v.template, p.templateWins)
 	kept := objects.Diff(v.schema, v.template, merged)
@@ -147,54 +157,12 @@ func (v versions) merge(p policy, o Object, standing storedConflicts) (Retained,
 	}
 	slices.SortFunc(conflicts, compareKeys)
 	o = writeConflicts(withContent(o, v.template, merged), conflicts, min(standing.Omitted, len(kept)-len(conflicts)))
-	return Retained{Object: writeAdditions(o, kept), Changes: v.explain(p, allowed, merged, paths, conflicts)}, nil
-}
-
-// explain says what became of each side's changes. Allowed is the member's version as far as retain-keys lets it be.
-func (v versions) explain(p policy, allowed, merged tree.Value, conflicted [][]string, standing []Conflict) (changes []Change) {
-	add := func(path []string, action Action, reason string) {
-		changes = append(changes, Change{Key: pointerTo(path), Action: action, Reason: reason})
+	ours, theirs := kept, []objects.Edit(nil)
+	if isNarrowed || !v.base.Equal(v.template) {
+		ours, theirs = v.unadopted(v.member), objects.Diff(v.schema, v.base, v.cleaned(v.template))
 	}
-	decided := slices.Clone(conflicted)
-	isDecided := func(path []string) bool {
-		return slices.ContainsFunc(decided, func(other []string) bool { return overlap(path, other) })
-	}
-	for _, path := range conflicted {
-		add(path, Conflicted, "both changed it; "+p.winner()+" wins")
-	}
-	for _, e := range v.unadopted(v.member) {
-		switch reason := "the member " + verbOf(e) + " it"; {
-		case !allowed.Get(e.Path...).Equal(e.Member):
-			add(e.Path, Dropped, "retain-keys does not give this field to the member")
-		case isDecided(e.Path):
-		case v.reason != "":
-			add(e.Path, Kept, v.reason)
-		case !v.base.Get(e.Path...).Equal(v.template.Get(e.Path...)):
-			add(e.Path, Merged, "both changed it, in different places")
-		case slices.Contains(standing, Conflict{Key: pointerTo(e.Path)}):
-			add(e.Path, Kept, reason+"; the conflict stands")
-		default:
-			add(e.Path, Kept, reason)
-		}
-		decided = append(decided, e.Path)
-	}
-	for _, e := range objects.Diff(v.schema, v.base, objects.Clean(v.schema, v.base, v.template, objects.AllByMember)) {
-		if !isDecided(e.Path) && merged.Get(e.Path...).Equal(v.template.Get(e.Path...)) {
-			add(e.Path, Followed, "the template "+verbOf(e)+" it")
-		}
-	}
-	return changes
-}
-
-func verbOf(e objects.Edit) string {
-	switch {
-	case !e.Member.Exists():
-		return "deleted"
-	case !e.Template.Exists():
-		return "added"
-	default:
-		return "changed"
-	}
+	result := outcome{allowed: allowed, merged: merged, conflicted: paths, standing: conflicts}
+	return Retained{Object: writeAdditions(o, kept), Changes: v.explain(p, result, ours, theirs)}, nil
 }
 
 // pointerTo names a path in a Change or Conflict. The whole object is "/".

@@ -34,7 +34,7 @@ func redoObject(p policy, manifest, target Object, edits []Edit, force bool) (Re
 	if v.member, err = objects.Apply(v.base, fitting); err != nil {
 		return Retained{}, err
 	}
-	p.templateWins = p.templateWins && !force
+	v.member, p.templateWins = v.cleaned(v.member), p.templateWins && !force
 	result, err := v.merge(p, target, storedConflicts{})
 	if err != nil {
 		return Retained{}, err
@@ -72,22 +72,22 @@ func (p policy) retainsField(target Object, e Edit) bool {
 
 // redoField sets a field outright, since retain-fields and scripts know no conflicts.
 func redoField(p policy, manifest, target Object, e Edit) (Object, Change) {
-	outcome := func(action Action, reason string) Change {
+	fate := func(action Action, reason string) Change {
 		return Change{Key: e.Name(), Action: action, Reason: reason}
 	}
 	if len(e.Path) == 0 || isReserved(e.Path) {
-		return target, outcome(Dropped, "a member cannot keep this field")
+		return target, fate(Dropped, "a member cannot keep this field")
 	}
 	switch result, err := Apply(target, []Edit{e}); {
 	case target.Get(e.Path...).Equal(e.Member):
-		return target, outcome(Unchanged, "the member and the template agree")
+		return target, fate(Unchanged, "the member and the template agree")
 	case err != nil:
-		return target, outcome(Dropped, noPlace)
+		return target, fate(Dropped, noPlace)
 	case p.retainsField(target, e):
-		return result, outcome(Kept, "retain-fields gives this field to the member")
+		return result, fate(Kept, "retain-fields gives this field to the member")
 	case manifest.hasAnnotation(AnnotationScript):
-		return result, outcome(Kept, "the script decides whether it stays")
+		return result, fate(Kept, "the script decides whether it stays")
 	default:
-		return target, outcome(Dropped, "retain-fields does not give this field to the member")
+		return target, fate(Dropped, "retain-fields does not give this field to the member")
 	}
 }

@@ -18,7 +18,7 @@ func Merge(s Schema, base, member, template tree.Value, templateWins bool) (merg
 	case base.Equal(member):
 		return template, nil
 	case base.Equal(template):
-		return Clean(s, template, member, AllByMember), nil
+		return member, nil
 	}
 	result, err := outline.Merge(outline.Request{
 		Format: s.format(), Base: string(Canonical(base)),
