@@ -1,19 +1,21 @@
 package main
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
 	"holdfast.dev/holdfast/cmd/holdfast/internal/term"
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
+	"holdfast.dev/holdfast/webhook"
 )
 
 func newDiff() *cobra.Command {
@@ -28,24 +30,70 @@ The exit code is 1 if anything differs, or is unknown.`,
 		Example: `  holdfast diff configmap/app -n shop
   holdfast diff deploy web --cluster member1`,
 	}
-	cmd.RunE = addSelection(cmd).addCluster(cmd, "compare this cluster only").run(diff)
+	flags, gate := addSelection(cmd).addMany(cmd).addCluster(cmd, "compare this cluster only"), addGate(cmd)
+	cmd.RunE = flags.run(func(j job) error {
+		if j.selection.Name == "" && j.selection.Kind.Empty() && j.selection.Labels == "" && !flags.allNamespaces {
+			return errors.New("name an object, as configmap/NAME or cm NAME, or use -l, -A or -f")
+		}
+		return diffSelection(j, gate)
+	})
 	return cmd
 }
 
-func diff(j job) error {
-	o, copies, err := j.one()
+func diffSelection(j job, gate *gate) error {
+	objects, copies, err := j.compared()
 	if err != nil {
 		return err
 	}
-	var findings error
+	byBinding := map[karmada.Ref][]*fleet.Copy{}
+	for _, c := range copies {
+		binding := karmada.BindingOf(c.Work.Annotations)
+		byBinding[binding] = append(byBinding[binding], c)
+		edits, _ := interpreter.Inspect(c.Member)
+		gate.record(foundConflict, len(edits.Conflicts)+len(c.Status().Conflicts) > 0)
+		gate.record(foundStuck, meta.IsStatusConditionFalse(c.Work.Status.Conditions, "Applied"))
+	}
+	for _, o := range objects {
+		if own := byBinding[o.Template.Binding()]; own != nil || j.selection.Name != "" {
+			if err := diff(j, gate, o, own); err != nil {
+				return err
+			}
+		}
+	}
+	if err := gate.recordDropped(j, j.selection); err != nil {
+		return err
+	}
+	return gate.verdict(j.Command)
+}
+
+// compared returns the named object's copies, or else the selected ones that are held or may have edits.
+func (j job) compared() ([]fleet.Object, []*fleet.Copy, error) {
+	if j.selection.Name != "" {
+		o, copies, err := j.one()
+		return []fleet.Object{o}, copies, err
+	}
+	objects, err := j.objects()
+	if err != nil {
+		return nil, nil, err
+	}
+	keeping, keepingErr := fleet.ReadKeeping(j.Context(), j.client, j.selection.Namespace)
+	scripts, scriptsErr := fleet.Scripts(j.Context(), j.client, fleet.ServerNamespace(j.Context(), j.client, webhook.Defaults().Namespace))
+	copies, err := j.copies(objects, func(c *fleet.Copy) bool {
+		return keepingErr != nil || scriptsErr != nil || c.IsHeld() || keeping.MayHaveEdits(c, scripts)
+	})
+	if err == nil && len(copies) == 0 {
+		note(j.Command, "No opted-in or paused objects found.")
+	}
+	return objects, copies, err
+}
+
+func diff(j job, gate *gate, o fleet.Object, copies []*fleet.Copy) error {
 	var edited, resumed groups
 	for _, c := range copies {
 		if c.IsNew() {
 			continue
 		}
-		if !j.explain(c) {
-			findings = errFindings
-		}
+		gate.record(foundUnknown, !j.explain(c))
 		if !c.Missing() {
 			edited.add(c.Cluster(), "", interpreter.Diff(c.Manifest, c.Member))
 		}
@@ -55,12 +103,13 @@ func diff(j job) error {
 		resumed.add(p.Cluster, p.Summary, p.Edits)
 	}
 	painter := term.NewPainter(j.OutOrStdout())
+	if j.selection.Namespace == "" && o.Namespace != "" && len(edited)+len(resumed) > 0 {
+		painter.Line(term.Bold, "# namespace "+o.Namespace)
+	}
 	edited.print(painter, o.Template, "in", "template", "member")
 	resumed.print(painter, o.Template, "at the resume, in", "held", "resumed")
-	if len(edited)+len(resumed) > 0 {
-		findings = errFindings
-	}
-	return cmp.Or(err, findings)
+	gate.record(foundOther, len(edited)+len(resumed) > 0)
+	return err
 }
 
 // groups are the clusters that have the same difference.

@@ -32,6 +32,7 @@ or is opted in although its kind is not registered.`,
 	}
 	flags := addSelection(cmd).addMany(cmd).addCluster(cmd, "show this cluster only")
 	output := cmd.Flags().StringP("output", "o", "", "wide, json or yaml")
+	gate := addGate(cmd)
 	cmd.PreRunE = func(*cobra.Command, []string) error { return checkOutput(*output, "wide", "json", "yaml") }
 	cmd.RunE = flags.run(func(j job) error {
 		selection, err := widened(j)
@@ -56,10 +57,10 @@ or is opted in although its kind is not registered.`,
 		default:
 			err = term.Table(cmd.OutOrStdout(), statusTable(report.Rows, flags.allNamespaces || j.selection.IsWide() && selection.Namespace == "", *output == "wide"))
 		}
-		if err == nil && slices.ContainsFunc(report.Rows, fleet.Row.NeedsAttention) {
-			return errFindings
+		if err != nil {
+			return err
 		}
-		return err
+		return gate.judgeStatus(j, selection, report)
 	})
 	return cmd
 }

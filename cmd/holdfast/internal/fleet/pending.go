@@ -2,14 +2,12 @@ package fleet
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
-
+	"holdfast.dev/holdfast/cmd/holdfast/internal/override"
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter"
@@ -48,89 +46,52 @@ func Pendings(ctx context.Context, client *karmada.Client, o Object, copies []*C
 		case i < 0 || copies[i].IsNew():
 			pendings = append(pendings, Pending{Cluster: name, Summary: "the cluster has joined the placement, so it gets a copy"})
 		case copies[i].IsHeld():
-			p, err := copies[i].pending(ctx, client, *template, o.Binding)
-			if err != nil {
-				return nil, err
-			}
-			pendings = append(pendings, p)
+			pendings = append(pendings, copies[i].pending(ctx, client, *template, o.Binding))
 		}
 	}
 	return pendings, nil
 }
 
-func (c *Copy) pending(ctx context.Context, client *karmada.Client, next interpreter.Object, b *karmada.Binding) (Pending, error) {
+func (c *Copy) pending(ctx context.Context, client *karmada.Client, next interpreter.Object, b *karmada.Binding) Pending {
 	p := Pending{Cluster: c.Cluster()}
 	for _, target := range b.Spec.Clusters {
 		if replicas, _ := tree.Parse(fmt.Append(nil, target.Replicas)); target.Name == p.Cluster && b.Spec.Replicas > 0 && next.Get("spec", "replicas").Exists() {
 			next = next.With(replicas, "spec", "replicas")
 		}
 	}
-	// Karmada goes on recording the overrides on a held Work, cluster-wide ones first.
-	var unknown []string
-	for _, source := range []struct {
-		annotation string
-		policy     karmada.Ref
-	}{
-		{karmadakeys.AppliedClusterOverrides, karmada.Ref{Resource: karmada.ClusterOverrides}},
-		{karmadakeys.AppliedOverrides, karmada.Ref{Resource: karmada.Overrides, Namespace: b.Namespace}},
-	} {
-		applied, _ := tree.Parse([]byte(c.Work.Annotations[source.annotation]))
-		for _, item := range applied.Items() {
-			source.policy.Name = item.Get("policyName").Text()
-			policy, err := karmada.Find[tree.Value](ctx, client, source.policy)
-			if err != nil {
-				return p, err
-			}
-			if policy != nil { // The annotation stays on the Work after the last policy is deleted.
-				var known bool
-				if next, known = overridden(next, item.Get("overriders")); !known {
-					unknown = append(unknown, source.policy.Name)
-				}
-			}
-		}
-	}
-	if unknown != nil {
-		p.Summary = "shown without part of the override " + strings.Join(unknown, ", ")
+	next, err := c.overridden(ctx, client, next)
+	if err != nil {
+		p.Summary = "shown without all of its overrides: " + err.Error()
 	}
 	before, after := userContent(karmada.WithoutHotfix(c.Manifest)), userContent(next)
 	tree.Differences(before, after, func(path []string) {
 		p.Edits = append(p.Edits, interpreter.Edit{Path: slices.Clone(path), Template: before.Get(path...), Member: after.Get(path...)})
 	})
-	return p, nil
+	return p
 }
 
-// overridden applies the overriders for labels, annotations and plain patches, and reports whether those were all.
-func overridden(o interpreter.Object, overriders tree.Value) (interpreter.Object, bool) {
-	known := true
-	for name := range overriders.Fields() {
-		known = known && slices.Contains([]string{"labelsOverrider", "annotationsOverrider", "plaintext"}, name)
-	}
-	for _, field := range []string{"labels", "annotations"} {
-		for _, overrider := range overriders.Get(field + "Overrider").Items() {
-			for key, value := range overrider.Get("value").Fields() {
-				switch operator := overrider.Get("operator").Text(); {
-				case operator == "remove":
-					o = o.Without("metadata", field, key)
-				case operator == "add" || o.Get("metadata", field, key).Exists():
-					o = o.With(value, "metadata", field, key)
-				}
+// overridden gives a template the cluster's overrides. Karmada goes on recording them on a held Work,
+// so a caller needs no right to policies of a scope that has none.
+func (c *Copy) overridden(ctx context.Context, client *karmada.Client, template interpreter.Object) (interpreter.Object, error) {
+	var policies []override.Policy
+	for record, namespace := range map[string]string{karmadakeys.AppliedClusterOverrides: "", karmadakeys.AppliedOverrides: template.Namespace()} {
+		if c.Work.Annotations[record] != "" {
+			found, err := override.List(ctx, client, namespace)
+			if err != nil {
+				return template, err
 			}
+			policies = append(policies, found...)
 		}
 	}
-	for _, step := range overriders.Get("plaintext").Items() {
-		var patch jsonpatch.Patch
-		var text []byte
-		err := json.Unmarshal(tree.NewList(step.With(step.Get("operator"), "op")).AppendJSON(nil), &patch)
-		if err == nil {
-			text, err = patch.Apply(o.Get().AppendJSON(nil))
-		}
-		patched, parseErr := interpreter.ParseObject(text)
-		if err != nil || parseErr != nil {
-			return o, false
-		}
-		o = patched
+	if policies == nil {
+		return template, nil
 	}
-	return o, known
+	cluster, err := karmada.Get[override.Cluster](ctx, client, karmada.Ref{Resource: karmada.Clusters, Name: c.Cluster()})
+	if err != nil {
+		return template, err
+	}
+	result, _, err := override.Apply(policies, template, *cluster)
+	return result, err
 }
 
 // userContent leaves out what API servers, Karmada and the pause itself add to an object.
