@@ -100,7 +100,9 @@ func (p Page) String() string {
 var (
 	times = regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ`)
 	// ages are those that fill a cell of a table, or stand before "ago". "timeout: 30s" is not one.
-	ages    = regexp.MustCompile(`(?m)(  )(?:\d+[smhd])+(  |$)|(?:\d+[smhd])+( ago)`)
+	ages = regexp.MustCompile(`(?m)(  )(?:\d+[smhd])+(  |$)|(?:\d+[smhd])+( ago)`)
+	// Only newer versions of kubectl say where they have deleted an object.
+	deleted = regexp.MustCompile(`(?m)" deleted from \S+ namespace$`)
 	padding = regexp.MustCompile(`(\S) {2,}`)
 	ends    = regexp.MustCompile(`(?m) +$`)
 )
@@ -109,6 +111,7 @@ var (
 func Same(a, b string) bool { return mask(a) == mask(b) }
 
 func mask(output string) string {
+	output = deleted.ReplaceAllString(output, `" deleted`)
 	output = ages.ReplaceAllString(times.ReplaceAllString(output, "TIME"), "${1}AGE$2$3")
 	return strings.TrimRight(ends.ReplaceAllString(padding.ReplaceAllString(output, "$1  "), ""), "\n")
 }

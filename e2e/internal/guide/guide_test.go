@@ -41,6 +41,7 @@ func TestWhatWouldGoUncheckedIsRefused(t *testing.T) {
 func TestOnlyTimesAgesAndWidthsAreMasked(t *testing.T) {
 	assert.True(t, Same("a   5s   until 2026-01-02T03:04:05Z\n", "a    1m10s  until 2030-11-12T13:14:15Z"))
 	assert.True(t, Same("saved 3s ago", "saved 2m ago"))
+	assert.True(t, Same(`configmap "app" deleted`, `configmap "app" deleted from shop namespace`))
 	assert.False(t, Same("timeout: 30s", "timeout: 60s"))
 	assert.False(t, Same("a:\n  b: 1", "a:\n    b: 1"))
 	assert.False(t, Same("a\n", "a\nb\n"))
