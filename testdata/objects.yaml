@@ -263,3 +263,164 @@
   template: [{name: app}]
   want: [{name: app, env: [{name: MINE, value: "1"}]}]
   edits: ["/[name=app]/env/[name=MINE]"]
+
+- name: a port that both renumber stays one port
+  kind: Service
+  at: /spec/ports
+  base: [{name: http, port: 80, targetPort: 1}]
+  member: [{name: http, port: 8080, targetPort: 1}]
+  template: [{name: http, port: 9090, targetPort: 1}, {name: metrics, port: 9100}]
+  want: [{name: metrics, port: 9100}, {name: http, port: 8080, targetPort: 1}]
+  conflicts: ["/[port=9090][protocol=TCP]"]
+  edits: ["/[port=8080][protocol=TCP]", "/[port=9090][protocol=TCP]"]
+
+- name: a Service's port without a name stands alone
+  kind: Service
+  at: /spec/ports
+  annotations: {holdfast.dev/on-conflict: template}
+  base: [{port: 80}]
+  member: [{port: 8080}]
+  template: [{port: 90}]
+  want: [{port: 90}]
+  conflicts: ["/[port=8080][protocol=TCP]"]
+
+- name: a volume stays while the member's sidecar mounts it
+  kind: Deployment
+  at: /spec/template/spec
+  base: {containers: [{name: app}], volumes: &logs [{name: logs, emptyDir: {}}]}
+  member: &shipper {containers: [{name: app}, {name: ship, volumeMounts: [{name: logs, mountPath: /logs}]}], volumes: *logs}
+  template: {containers: [{name: app}]}
+  want: *shipper
+  conflicts: ["/volumes/[name=logs]"]
+  edits: ["/containers/[name=ship]", "/volumes/[name=logs]"]
+
+- name: a mount goes with its volume if the template wins
+  kind: Deployment
+  at: /spec/template/spec
+  annotations: {holdfast.dev/on-conflict: template}
+  base: {containers: [{name: app}], volumes: *logs}
+  member: *shipper
+  template: {containers: [{name: app}]}
+  want: {containers: [{name: app}, {name: ship}]}
+  conflicts: ["/volumes/[name=logs]"]
+  edits: ["/containers/[name=ship]"]
+
+- name: a request never exceeds its limit
+  kind: Deployment
+  at: *containers
+  base: [{name: app, resources: {requests: {memory: 1Gi}, limits: {memory: 4Gi, cpu: 1}}}]
+  member: [{name: app, resources: {requests: {memory: 3Gi}, limits: {memory: 4Gi, cpu: 1}}}]
+  template: [{name: app, resources: {requests: {memory: 1Gi}, limits: {memory: 2Gi, cpu: 2}}}]
+  want: [{name: app, resources: {requests: {memory: 3Gi}, limits: {memory: 4Gi, cpu: 2}}}]
+  conflicts: ["/[name=app]/resources/limits/memory"]
+  edits: ["/[name=app]/resources/limits/memory", "/[name=app]/resources/requests/memory"]
+
+- name: an autoscaler keeps its bounds in order, and a target with its metric
+  kind: autoscaling/v2/HorizontalPodAutoscaler
+  at: /spec
+  base: {minReplicas: 2, maxReplicas: 10, metrics: [{type: Resource, resource: {name: cpu, target: {averageUtilization: 80}}}]}
+  member: &eager {minReplicas: 8, maxReplicas: 10, metrics: [{type: Resource, resource: {name: cpu, target: {averageUtilization: 50}}}]}
+  template: {minReplicas: 2, maxReplicas: 5, metrics: [{type: Resource, resource: {name: memory, target: {averageUtilization: 80}}}]}
+  want: *eager
+  conflicts: [/metrics, /maxReplicas]
+  edits: [/maxReplicas, /metrics, /minReplicas]
+
+- name: one program never gets another's arguments
+  kind: Deployment
+  at: *containers
+  base: [{name: app, command: [/app, serve]}]
+  member: &asleep [{name: app, command: [sleep, infinity]}]
+  template: [{name: app, command: [/app, serve, --fast]}]
+  want: *asleep
+  conflicts: ["/[name=app]/command"]
+  edits: ["/[name=app]/command"]
+
+- name: a toleration of any value gets none
+  kind: Deployment
+  at: /spec/template/spec/tolerations
+  base: [{key: gpu}]
+  member: &anyValue [{key: gpu, operator: Exists}]
+  template: [{key: gpu, value: small}]
+  want: *anyValue
+  conflicts: ["/[key=gpu]"]
+  edits: ["/[key=gpu]/operator", "/[key=gpu]/value"]
+
+- name: a verb is never granted on the other side's resource
+  kind: &role rbac.authorization.k8s.io/v1/Role
+  at: /rules
+  base: [{resources: [pods], verbs: [get]}]
+  member: &deleter [{resources: [pods], verbs: [get, delete]}]
+  template: [{resources: [pods, secrets], verbs: [get]}]
+  want: *deleter
+  conflicts: [""]
+  edits: [""]
+
+- name: a wildcard finds a rule by what it is about
+  kind: *role
+  at: /rules
+  annotations: {holdfast.dev/retain-fields: /rules/*/verbs}
+  member: *deleter
+  template: &secretsFirst [{resources: [secrets], verbs: [get]}, {resources: [pods], verbs: [get]}]
+  want: [{resources: [secrets], verbs: [get]}, {resources: [pods], verbs: [get, delete]}]
+  edits: [/1/verbs]
+
+- name: a position never puts one rule's verbs on another
+  kind: *role
+  at: /rules
+  annotations: {holdfast.dev/retain-fields: /rules/0/verbs}
+  member: [{resources: [pods], verbs: [get, delete]}, {resources: [secrets], verbs: [get, list]}]
+  template: *secretsFirst
+  error: do not have the same item
+
+- name: nor on the rule that replaces it
+  kind: *role
+  at: /rules
+  annotations: {holdfast.dev/retain-fields: /rules/0/verbs}
+  member: *deleter
+  template: [{resources: [secrets], verbs: [get]}]
+  error: do not have the same item
+
+- name: subjects of one name differ by namespace
+  kind: rbac.authorization.k8s.io/v1/RoleBinding
+  at: /subjects
+  base: [{kind: Group, name: ops}]
+  member: [{kind: Group, name: ops}, {kind: ServiceAccount, name: default, namespace: m}]
+  template: [{kind: Group, name: ops}, {kind: ServiceAccount, name: default, namespace: t}]
+  want: [{kind: Group, name: ops}, {kind: ServiceAccount, name: default, namespace: t}, {kind: ServiceAccount, name: default, namespace: m}]
+  edits: [""]
+
+- name: a rule that loses peers on both sides never admits everyone
+  kind: &policy networking.k8s.io/v1/NetworkPolicy
+  at: /spec/ingress
+  base: [{from: [&one {ipBlock: {cidr: 10.1.0.0/16}}, &two {ipBlock: {cidr: 10.2.0.0/16}}]}]
+  member: [{from: [*one]}]
+  template: [{from: [*two]}]
+  want: [{from: [*one]}]
+  conflicts: [""]
+  edits: [""]
+
+- name: a peer is never admitted to the other side's port
+  kind: *policy
+  at: /spec/ingress
+  base: [{from: [*one], ports: [{port: 80}]}]
+  member: &twoPeers [{from: [*one, *two], ports: [{port: 80}]}]
+  template: [{from: [*one], ports: [{port: 5432}]}]
+  want: *twoPeers
+  conflicts: [""]
+  edits: [""]
+
+- name: a policy's types follow its rules
+  kind: *policy
+  at: /spec
+  base: {ingress: [{from: [*one]}]}
+  member: {ingress: [{from: [*one]}], policyTypes: [Ingress]}
+  template: &egress {ingress: [{from: [*one]}], egress: [{to: [*two]}]}
+  want: *egress
+
+- name: base64 on one line is no edit
+  kind: admissionregistration.k8s.io/v1/ValidatingWebhookConfiguration
+  at: /webhooks
+  base: [{name: a, clientConfig: {caBundle: "QUJD\nREVG\n"}}]
+  member: [{name: a, clientConfig: {caBundle: QUJDREVG}}]
+  template: &rotated [{name: a, clientConfig: {caBundle: "QUJD\nREVH\n"}}]
+  want: *rotated

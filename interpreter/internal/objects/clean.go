@@ -43,7 +43,7 @@ func (c cleaner) value(s Schema, template, member tree.Value, path []string) (cl
 		return c.fields(s, template, member, path)
 	case kind == tree.List:
 		return c.items(s, template, member, path)
-	case template.Equal(member) || s.sameQuantity(template, member):
+	case template.Equal(member) || s.sameQuantity(template, member) || s.sameBytes(template, member):
 		return template, false
 	default:
 		return member, true

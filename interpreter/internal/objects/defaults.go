@@ -81,6 +81,10 @@ func (s Schema) isDefault(v, parent tree.Value) bool {
 	if !has {
 		value, has = s.dependentDefault(parent)
 	}
+	if s.name() == "NetworkPolicySpec.policyTypes" {
+		types := []tree.Value{tree.NewString("Ingress"), tree.NewString("Egress")}
+		return v.Equal(tree.NewList(types[:1+min(parent.Get("egress").Len(), 1)]...))
+	}
 	if v.Kind() != tree.Map {
 		return has && v.Kind() != tree.List && value == text(v)
 	}
@@ -130,6 +134,13 @@ func (s Schema) sameQuantity(a, b tree.Value) bool {
 	return errX == nil && errY == nil && x.Equal(y)
 }
 
+// sameBytes reports whether two values are the same base64, which may be broken into lines.
+func (s Schema) sameBytes(a, b tree.Value) bool {
+	return s.item().typeName() == "uint8" && a.Kind() == tree.String && lineEnds.Replace(a.Text()) == lineEnds.Replace(b.Text())
+}
+
+var lineEnds = strings.NewReplacer("\r", "", "\n", "")
+
 // isPlainQuantity rules out the exponents that would take minutes to parse.
 func isPlainQuantity(quantity string) bool {
 	_, exponent, _ := strings.Cut(strings.ToLower(quantity), "e")
@@ -148,4 +159,13 @@ var alternatives = map[string][]string{
 var byType = map[string]bool{
 	"DeploymentStrategy": true, "DaemonSetUpdateStrategy": true, "StatefulSetUpdateStrategy": true,
 	"SeccompProfile": true, "AppArmorProfile": true, "MetricSpec": true, "MetricTarget": true,
+}
+
+// scopes are the fields of a type that say what the others apply to. A change to the others was made
+// for that scope alone: "delete" on Pods is not "delete" on Secrets. With none named, that is all fields.
+var scopes = map[string][]string{
+	"PolicyRule":               {"apiGroups", "resources", "resourceNames", "nonResourceURLs"},
+	"NetworkPolicyIngressRule": {"ports"}, "NetworkPolicyEgressRule": {"ports"}, "NetworkPolicyPeer": nil, "NetworkPolicyPort": nil,
+	"ResourceMetricSource": {"name"}, "ContainerResourceMetricSource": {"name"},
+	"PodsMetricSource": {"metric"}, "ObjectMetricSource": {"metric"}, "ExternalMetricSource": {"metric"},
 }

@@ -81,8 +81,8 @@ type pairing struct {
 
 func (p pairing) link(i, j int) { p.inCopy[i], p.inTemplate[j] = j, i }
 
-// pair goes by name. Items without one pair if they are equal, or are the same flag, or stand in the
-// same place between items that do.
+// pair goes by name. Items without one pair if they are equal, or are the same flag, or are more alike
+// than any others, or stand in the same place between items that pair.
 func (s Schema) pair(template, member []tree.Value) pairing {
 	p := pairing{slices.Repeat([]int{-1}, len(template)), slices.Repeat([]int{-1}, len(member)), s.selectors(template, member)}
 	if p.selectors != nil {
@@ -104,8 +104,71 @@ func (s Schema) pair(template, member []tree.Value) pairing {
 		}
 		return ""
 	})
+	p.linkAlike(template, member)
 	p.linkRuns()
+	if s.item().typeName() == "PolicyRule" {
+		p.unlinkStrangers(template, member)
+	}
 	return p
+}
+
+// maxComparisons bounds the work of linkAlike.
+const maxComparisons = 1 << 12
+
+// linkAlike pairs two free maps that have more equal fields with each other than either has with any other.
+func (p pairing) linkAlike(template, member []tree.Value) {
+	free := func(partners []int) (indexes []int) {
+		for i, partner := range partners {
+			if partner < 0 {
+				indexes = append(indexes, i)
+			}
+		}
+		return indexes
+	}
+	olds, items := free(p.inCopy), free(p.inTemplate)
+	if len(olds)*len(items) > maxComparisons {
+		return
+	}
+	likeness := func(i, j int) (equal int) {
+		for name, field := range template[i].Fields() {
+			if field.Equal(member[j].Get(name)) {
+				equal++
+			}
+		}
+		return equal
+	}
+	for _, i := range olds {
+		j := soleBest(items, func(j int) int { return likeness(i, j) })
+		if j >= 0 && soleBest(olds, func(i int) int { return likeness(i, j) }) == i {
+			p.link(i, j)
+		}
+	}
+}
+
+// soleBest returns the index with the highest score above 0, or -1 if there is none or a tie.
+func soleBest(indexes []int, score func(int) int) int {
+	best, highest := -1, 0
+	for _, i := range indexes {
+		if n := score(i); n > highest {
+			best, highest = i, n
+		} else if n == highest {
+			best = -1
+		}
+	}
+	return best
+}
+
+// unlinkStrangers parts the RBAC rules that have no resource in common.
+func (p pairing) unlinkStrangers(template, member []tree.Value) {
+	for i, j := range p.inCopy {
+		if j < 0 {
+			continue
+		}
+		ours, theirs := template[i].Get("resources").Items(), member[j].Get("resources").Items()
+		if len(ours)+len(theirs) > 0 && !slices.ContainsFunc(ours, func(r tree.Value) bool { return slices.ContainsFunc(theirs, r.Equal) }) {
+			p.inCopy[i], p.inTemplate[j] = -1, -1
+		}
+	}
 }
 
 // linkBy pairs the free items that have the same key, in order. The key "" pairs nothing.

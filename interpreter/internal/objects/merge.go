@@ -43,6 +43,17 @@ func Merge(s Schema, base, member, template tree.Value, templateWins bool) (merg
 			conflicts = append(conflicts, path)
 		}
 	}
+	var found clashes
+	versions := sides{base, member, template}
+	if templateWins {
+		versions = sides{base, template, member}
+	}
+	merged = found.settle(s, versions, merged, nil)
+	for _, path := range found.paths {
+		if !slices.ContainsFunc(conflicts, func(other []string) bool { return slices.Equal(other, path) }) {
+			conflicts = append(conflicts, path)
+		}
+	}
 	return Clean(s, template, merged, AllByMember), conflicts
 }
 
@@ -137,10 +148,17 @@ func (s Schema) annotate(n *outline.Node) {
 		}
 		return
 	}
+	if s.name() == "Container.command" && len(n.Children) > 0 {
+		n.Variant = n.Children[0].Value // One program's arguments do not suit another.
+	}
 	seen := map[string]bool{"": true}
 	for _, child := range n.Children {
 		s.item().annotate(child)
-		if id := selectorOf(s.keys(), func(key string) string { return valueOf(child, key) }); !seen[id] {
+		id := selectorOf(s.keys(), func(key string) string { return valueOf(child, key) })
+		if s.item().typeName() == "Subject" {
+			id = valueOf(child, "kind") + " " + valueOf(child, "namespace") + " " + valueOf(child, "name")
+		}
+		if !seen[id] {
 			child.ID, child.Exact, seen[id] = id, true, true
 		}
 	}
@@ -150,6 +168,17 @@ func (s Schema) annotate(n *outline.Node) {
 func (s Schema) variant(n *outline.Node) (variant, content string) {
 	if s.typed == nil {
 		return "", ""
+	}
+	if names, has := scopes[s.typed.typeName]; has {
+		for _, child := range n.Children {
+			if names == nil || slices.Contains(names, child.Name) {
+				variant += contentOf(child)
+			}
+		}
+		return variant, ""
+	}
+	if s.typed.typeName == "Toleration" && valueOf(n, "operator") == "Exists" {
+		return "Exists", "" // It takes no value.
 	}
 	if kind := valueOf(n, "type"); byType[s.typed.typeName] && kind != defaults[s.field("type").name()] {
 		return kind, ""

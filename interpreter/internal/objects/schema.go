@@ -161,6 +161,13 @@ func (s Schema) name() string {
 	return s.typed.name
 }
 
+func (s Schema) typeName() string {
+	if s.typed == nil {
+		return ""
+	}
+	return s.typed.typeName
+}
+
 // isNothing reports whether an API server takes v for no value.
 func (s Schema) isNothing(v tree.Value) bool {
 	switch v.Kind() {
