@@ -424,3 +424,69 @@
   member: [{name: a, clientConfig: {caBundle: QUJDREVG}}]
   template: &rotated [{name: a, clientConfig: {caBundle: "QUJD\nREVH\n"}}]
   want: *rotated
+
+- name: the field that a pointer gives away does not pair the items
+  kind: example.com/v1/Widget
+  at: /spec/route
+  annotations: {holdfast.dev/retain-fields: /spec/route/*/weight}
+  member: [{destination: {subset: v1}, weight: 90}, {destination: {subset: v2}, weight: 10}]
+  template: [{destination: {subset: v2}, weight: 90}, {destination: {subset: v1}, weight: 10}]
+  want: [{destination: {subset: v2}, weight: 10}, {destination: {subset: v1}, weight: 90}]
+  edits: [/0/weight, /1/weight]
+
+- name: a position never gives one flag's value to another
+  kind: Deployment
+  at: *containers
+  annotations: {holdfast.dev/retain-fields: /spec/template/spec/containers/0/args/1}
+  member: [{name: app, args: [--level, debug]}]
+  template: [{name: app, args: [--port, "80"]}]
+  error: do not have the same item
+
+- name: the template drops its last limit beside the member's own
+  kind: Deployment
+  at: *containers
+  base: [{name: app, resources: {limits: {cpu: 1}}}]
+  member: [{name: app, resources: {limits: {cpu: 1, memory: 1Gi}}}]
+  template: [{name: app}]
+  want: [{name: app, resources: {limits: {memory: 1Gi}}}]
+  edits: ["/[name=app]/resources/limits/memory"]
+
+- name: a sidecar that the template starts earlier is not there twice
+  kind: Deployment
+  at: /spec/template/spec
+  base: {containers: [{name: app}]}
+  member: &proxied {containers: [{name: app}, {name: proxy}]}
+  template: {containers: [{name: app}], initContainers: [{name: proxy, restartPolicy: Always}]}
+  want: *proxied
+  conflicts: ["/initContainers/[name=proxy]"]
+  edits: ["/containers/[name=proxy]", "/initContainers/[name=proxy]"]
+
+- name: a Pod keeps a container
+  kind: Deployment
+  at: *containers
+  annotations: {holdfast.dev/on-conflict: template}
+  base: [{name: a}, {name: b}]
+  member: [{name: a}]
+  template: [{name: b}]
+  want: [{name: b}]
+  conflicts: [""]
+
+- name: source ranges need a load balancer
+  kind: Service
+  at: /spec
+  base: {type: LoadBalancer}
+  member: &ranged {type: LoadBalancer, loadBalancerSourceRanges: [10.0.0.0/8]}
+  template: {type: NodePort}
+  want: *ranged
+  conflicts: [/type]
+  edits: [/loadBalancerSourceRanges, /type]
+
+- name: a value never joins the opposite operator
+  kind: policy/v1/PodDisruptionBudget
+  at: /spec/selector/matchExpressions
+  base: [{key: zone, operator: In, values: [a]}]
+  member: &zones [{key: zone, operator: In, values: [a, b]}]
+  template: [{key: zone, operator: NotIn, values: [a]}]
+  want: *zones
+  conflicts: ["/[key=zone]"]
+  edits: ["/[key=zone]/operator", "/[key=zone]/values"]

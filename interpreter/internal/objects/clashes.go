@@ -54,7 +54,24 @@ func (c *clashes) settle(s Schema, v sides, merged tree.Value, path []string) tr
 	case s.typed.typeName == "HorizontalPodAutoscalerSpec":
 		bound([]string{"minReplicas"}, []string{"maxReplicas"})
 	case s.typed.typeName == "PodSpec":
+		if merged.Get("containers").Len() == 0 {
+			yield("containers")
+		}
+		for _, container := range merged.Get("initContainers").Items() {
+			if name := nameOf(container); name != "" && merged.Get("containers", name).Exists() {
+				for _, list := range []string{"initContainers", "containers"} {
+					if !v.winner.Get(list, name).Exists() {
+						yield(list, name)
+					}
+				}
+			}
+		}
 		return c.volumes(v, merged, path)
+	case s.typed.typeName == "ServiceSpec":
+		if merged.Get("type").Text() != "LoadBalancer" && merged.Get("loadBalancerSourceRanges").Len() > 0 {
+			yield("type")
+			yield("loadBalancerSourceRanges")
+		}
 	case s.name() == "ServiceSpec.ports", s.name() == "Container.ports":
 		return c.ports(s, v, merged, steps, path)
 	case s.name() == "NetworkPolicySpec.ingress", s.name() == "NetworkPolicySpec.egress":
@@ -68,6 +85,11 @@ func (c *clashes) settle(s Schema, v sides, merged tree.Value, path []string) tr
 		}
 	}
 	return merged
+}
+
+// nameOf returns the selector of an item by its name, or "".
+func nameOf(item tree.Value) string {
+	return selectorOf([]string{"name"}, func(key string) string { return item.Get(key).Text() })
 }
 
 func exceeds(a, b tree.Value) bool {
@@ -107,7 +129,7 @@ func (c *clashes) ports(s Schema, v sides, merged tree.Value, selectors, path []
 // volumes decides each volume that one side has removed while the other has mounted it anew.
 func (c *clashes) volumes(v sides, pod tree.Value, path []string) tree.Value {
 	for _, volume := range v.base.Get("volumes").Items() {
-		selector := selectorOf([]string{"name"}, func(key string) string { return volume.Get(key).Text() })
+		selector := nameOf(volume)
 		if selector == "" || pod.Get("volumes", selector).Exists() {
 			continue
 		}

@@ -166,6 +166,7 @@ var byType = map[string]bool{
 var scopes = map[string][]string{
 	"PolicyRule":               {"apiGroups", "resources", "resourceNames", "nonResourceURLs"},
 	"NetworkPolicyIngressRule": {"ports"}, "NetworkPolicyEgressRule": {"ports"}, "NetworkPolicyPeer": nil, "NetworkPolicyPort": nil,
+	"NodeSelectorRequirement": {"key", "operator"}, "LabelSelectorRequirement": {"key", "operator"},
 	"ResourceMetricSource": {"name"}, "ContainerResourceMetricSource": {"name"},
 	"PodsMetricSource": {"metric"}, "ObjectMetricSource": {"metric"}, "ExternalMetricSource": {"metric"},
 }

@@ -83,7 +83,8 @@ func (p pairing) link(i, j int) { p.inCopy[i], p.inTemplate[j] = j, i }
 
 // pair goes by name. Items without one pair if they are equal, or are the same flag, or are more alike
 // than any others, or stand in the same place between items that pair.
-func (s Schema) pair(template, member []tree.Value) pairing {
+// The field at ignore says nothing of which item is which.
+func (s Schema) pair(template, member []tree.Value, ignore ...string) pairing {
 	p := pairing{slices.Repeat([]int{-1}, len(template)), slices.Repeat([]int{-1}, len(member)), s.selectors(template, member)}
 	if p.selectors != nil {
 		p.linkBy(func(side, i int) string { return p.selectors[side][i] })
@@ -104,10 +105,20 @@ func (s Schema) pair(template, member []tree.Value) pairing {
 		}
 		return ""
 	})
-	p.linkAlike(template, member)
+	if len(ignore) > 0 {
+		for side, items := range sides {
+			sides[side] = make([]tree.Value, len(items))
+			for i, item := range items {
+				sides[side][i] = item.Without(ignore...)
+			}
+		}
+	}
+	p.linkAlike(sides[0], sides[1])
 	p.linkRuns()
-	if s.item().typeName() == "PolicyRule" {
-		p.unlinkStrangers(template, member)
+	for i, j := range p.inCopy {
+		if j >= 0 && s.areStrangers(template[:i+1], member[:j+1]) {
+			p.inCopy[i], p.inTemplate[j] = -1, -1
+		}
 	}
 	return p
 }
@@ -158,17 +169,23 @@ func soleBest(indexes []int, score func(int) int) int {
 	return best
 }
 
-// unlinkStrangers parts the RBAC rules that have no resource in common.
-func (p pairing) unlinkStrangers(template, member []tree.Value) {
-	for i, j := range p.inCopy {
-		if j < 0 {
-			continue
-		}
-		ours, theirs := template[i].Get("resources").Items(), member[j].Get("resources").Items()
-		if len(ours)+len(theirs) > 0 && !slices.ContainsFunc(ours, func(r tree.Value) bool { return slices.ContainsFunc(theirs, r.Equal) }) {
-			p.inCopy[i], p.inTemplate[j] = -1, -1
-		}
+// areStrangers reports whether the last items of a and b are about different things: RBAC rules
+// with no resource in common, or the values of different flags.
+func (s Schema) areStrangers(a, b []tree.Value) bool {
+	x, y := a[len(a)-1], b[len(b)-1]
+	if s.item().typeName() == "PolicyRule" {
+		ours, theirs := x.Get("resources").Items(), y.Get("resources").Items()
+		return len(ours)+len(theirs) > 0 && !slices.ContainsFunc(ours, func(r tree.Value) bool { return slices.ContainsFunc(theirs, r.Equal) })
 	}
+	flagOf := func(words []tree.Value) string {
+		if n := len(words); n > 1 && !strings.HasPrefix(words[n-1].Text(), "-") {
+			if word := words[n-2].Text(); strings.HasPrefix(word, "-") && !strings.Contains(word, "=") {
+				return word
+			}
+		}
+		return ""
+	}
+	return !x.Equal(y) && flagOf(a) != "" && flagOf(b) != "" && flagOf(a) != flagOf(b)
 }
 
 // linkBy pairs the free items that have the same key, in order. The key "" pairs nothing.

@@ -66,6 +66,8 @@ func (s Schema) withEmptied(base, side tree.Value) tree.Value {
 		return tree.NewList()
 	case kind == tree.Map && s.typed.element != nil && side.Len() == 0:
 		return tree.NewMap(nil)
+	case kind == tree.Map && s.typed.typeName == "ResourceRequirements" && !side.Exists():
+		return s.withEmptied(base, tree.NewMap(nil))
 	case kind == tree.Map && side.Kind() == tree.Map:
 		fields := map[string]tree.Value{}
 		for name, old := range base.Fields() {

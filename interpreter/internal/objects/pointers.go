@@ -52,7 +52,11 @@ func (found *selection) value(s Schema, template, member tree.Value, path, rest 
 		return nil
 	case template.Kind() == tree.List || isEmpty && member.Kind() == tree.List:
 		olds, items := template.Items(), member.Items()
-		return list{found, s, s.pair(olds, items), olds, items, path}.follow(rest[0], rest[1:])
+		field := rest[1:]
+		if i := slices.Index(field, Wildcard); i >= 0 {
+			field = field[:i]
+		}
+		return list{found, s, s.pair(olds, items, field...), olds, items, path}.follow(rest[0], rest[1:])
 	case !isEmpty && template.Kind() != tree.Map && Leads(member, rest):
 		return fmt.Errorf("the template has %s above %.80q, want a map", template.Kind(), rest[0])
 	}
