@@ -20,18 +20,27 @@ import (
 
 func newDiff() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "diff OBJECT",
-		Short: "Show how each cluster's copy differs from its template",
+		Use:   "diff (OBJECT | -l LABELS | -A | -f FILE)",
+		Short: "Show how each cluster's copy differs from its template, or what a change would do to it",
 		Long: `Show how each cluster's copy differs from its template after overrides, and for a paused object what the
 resume will deliver. Copies are read through Karmada's cluster proxy, with your rights. Where that
 fails, the edits that are saved on Karmada stand in, with their age.
 
-The exit code is 1 if anything differs, or is unknown.`,
+With -f, show what each copy would become if the files were applied, with conflicts and dropped edits.
+Policies and scripts among them count. Nothing is written.
+
+The exit code is 1 if anything differs, or is unknown. --fail-on narrows that.`,
 		Example: `  holdfast diff configmap/app -n shop
-  holdfast diff deploy web --cluster member1`,
+  holdfast diff deploy web --cluster member1
+  holdfast diff -f app.yaml
+  helm template shop ./chart | holdfast diff -n shop -f - --fail-on conflict,dropped`,
 	}
 	flags, gate := addSelection(cmd).addMany(cmd).addCluster(cmd, "compare this cluster only"), addGate(cmd)
+	files := addPreview(cmd)
 	cmd.RunE = flags.run(func(j job) error {
+		if len(files.paths) > 0 {
+			return files.run(j, flags, gate)
+		}
 		if j.selection.Name == "" && j.selection.Kind.Empty() && j.selection.Labels == "" && !flags.allNamespaces {
 			return errors.New("name an object, as configmap/NAME or cm NAME, or use -l, -A or -f")
 		}

@@ -36,6 +36,7 @@ type BindingSpec struct {
 	RequiredBy                  []Parent   `json:"requiredBy,omitempty"`
 	GracefulEvictionTasks       []Eviction `json:"gracefulEvictionTasks,omitempty"`
 	Replicas                    int32      `json:"replicas,omitempty"`
+	ConflictResolution          string     `json:"conflictResolution,omitempty"`
 	PropagateDeps               bool       `json:"propagateDeps,omitempty"`
 	PreserveResourcesOnDeletion bool       `json:"preserveResourcesOnDeletion,omitempty"`
 	Suspension                  Suspension `json:"suspension,omitzero"`

@@ -184,3 +184,8 @@ func TryCreate[T any](ctx context.Context, c *Client, ref Ref, object *T) error 
 	request := c.request(http.MethodPost, Ref{Resource: ref.Resource, Namespace: ref.Namespace}).Param("dryRun", metav1.DryRunAll)
 	return write(ctx, request, "create", ref, object)
 }
+
+// TryUpdate is TryCreate for an object that exists.
+func TryUpdate[T any](ctx context.Context, c *Client, ref Ref, object *T) error {
+	return write(ctx, c.request(http.MethodPut, ref).Param("dryRun", metav1.DryRunAll), "update", ref, object)
+}

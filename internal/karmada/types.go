@@ -24,6 +24,8 @@ var (
 	Customizations      = resource("config.karmada.io", "v1alpha1", "resourceinterpretercustomizations")
 	Overrides           = resource("policy.karmada.io", "v1alpha1", "overridepolicies")
 	ClusterOverrides    = resource("policy.karmada.io", "v1alpha1", "clusteroverridepolicies")
+	Propagations        = resource("policy.karmada.io", "v1alpha1", "propagationpolicies")
+	ClusterPropagations = resource("policy.karmada.io", "v1alpha1", "clusterpropagationpolicies")
 	Leases              = resource("coordination.k8s.io", "v1", "leases")
 	ConfigMaps          = resource("", "v1", "configmaps")
 	Secrets             = resource("", "v1", "secrets")

@@ -23,6 +23,9 @@ import (
 	"holdfast.dev/holdfast/interpreter/tree"
 )
 
+// ErrEmpty is the error for a file that has at most comments.
+var ErrEmpty = errors.New("the file has no object")
+
 // Text returns a file's content as UTF-8 without a byte order mark.
 func Text(content []byte) ([]byte, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), content)
@@ -61,7 +64,7 @@ func Parse(content []byte) ([]interpreter.Object, error) {
 		}
 	}
 	if len(objects) == 0 {
-		return nil, errors.New("the file has no object")
+		return nil, ErrEmpty
 	}
 	return objects, nil
 }

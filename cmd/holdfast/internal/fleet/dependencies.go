@@ -47,6 +47,13 @@ func (r references) addFrom(o interpreter.Object) {
 	walk("", o.Without("status").Get(), false)
 }
 
+// Needs returns the ConfigMaps and Secrets that a workload names.
+func Needs(o interpreter.Object) map[karmada.Template]bool {
+	r := references{}
+	r.addFrom(o)
+	return r
+}
+
 // objects reads the bindings of the references, in order.
 func (r references) objects(ctx context.Context, client *karmada.Client) (objects []Object, err error) {
 	for _, t := range slices.SortedFunc(maps.Keys(r), func(a, b karmada.Template) int { return strings.Compare(a.String(), b.String()) }) {

@@ -154,13 +154,18 @@ func ServerNamespace(ctx context.Context, client *karmada.Client, fallback strin
 
 // Scripts compiles the script ConfigMaps in a namespace, as a server would.
 func Scripts(ctx context.Context, client *karmada.Client, namespace string) ([]lua.Load, error) {
-	var sources []lua.Source
-	err := karmada.List(ctx, client, karmada.Query{Resource: karmada.ConfigMaps, Namespace: namespace, LabelSelector: lua.Label}, func(item *tree.Value) error {
+	sources, err := ScriptSources(ctx, client, namespace)
+	return lua.NewSet(lua.Options{Logger: slog.New(slog.DiscardHandler)}).Replace(ctx, sources), err
+}
+
+// ScriptSources reads the script ConfigMaps in a namespace.
+func ScriptSources(ctx context.Context, client *karmada.Client, namespace string) (sources []lua.Source, err error) {
+	err = karmada.List(ctx, client, karmada.Query{Resource: karmada.ConfigMaps, Namespace: namespace, LabelSelector: lua.Label}, func(item *tree.Value) error {
 		configMap, err := interpreter.NewObject(karmada.AsConfigMap(*item))
 		if err == nil && lua.IsScript(configMap) {
 			sources = append(sources, lua.FromConfigMap(configMap))
 		}
 		return err
 	})
-	return lua.NewSet(lua.Options{Logger: slog.New(slog.DiscardHandler)}).Replace(ctx, sources), err
+	return sources, err
 }

@@ -194,9 +194,9 @@ func (p *Pauser) patch(ctx context.Context, o Object, patch tree.Value) error {
 
 // deferral says why a change to a template's annotations may activate a policy, or returns "".
 func (p *Pauser) deferral(ctx context.Context, o Object) string {
-	ref := karmada.Ref{Resource: karmada.Overrides.GroupVersion().WithResource("propagationpolicies"), Namespace: o.Namespace}
+	ref := karmada.Ref{Resource: karmada.Propagations, Namespace: o.Namespace}
 	if ref.Name, _ = o.Metadata.Annotation(karmadakeys.PolicyName); ref.Name == "" {
-		ref.Resource.Resource, ref.Namespace = "clusterpropagationpolicies", ""
+		ref.Resource, ref.Namespace = karmada.ClusterPropagations, ""
 		ref.Name, _ = o.Metadata.Annotation(karmadakeys.ClusterPolicyName)
 	}
 	why, known := p.lazy[ref]

@@ -147,6 +147,11 @@ func (ps *Pauses) covering(binding karmada.Ref, cluster string) (found []Standin
 	return found
 }
 
+// Hold reports whether a resource pauses a binding's copy in a cluster.
+func (ps *Pauses) Hold(binding karmada.Ref, cluster string) bool {
+	return len(ps.covering(binding, cluster)) > 0
+}
+
 // On returns the pauses whose scope is exactly s.
 func (ps *Pauses) On(ctx context.Context, s Scope) (found []Standing) {
 	if s.Cluster == "" {

@@ -38,6 +38,9 @@ func (c Case) warnings(manifest, member interpreter.Object) (notes []string) {
 	for _, pointer := range interpreter.IdlePointers(manifest, member) {
 		notes = append(notes, "Warning: "+pointer+" matches nothing in the template or the copy. Is it spelled right?")
 	}
+	if sign := c.signOfOverride(); sign != "" {
+		notes = append(notes, "Warning: "+sign+", which try does not apply, so this may be wrong. holdfast diff -f applies overrides.")
+	}
 	kind := manifest.GroupVersionKind()
 	hasCRD := slices.ContainsFunc(c.CRDs, func(crd interpreter.Object) bool { return interpreter.SchemaOf(crd, kind).Exists() })
 	if mergesFields(manifest) && !hasCRD && !scheme.Scheme.Recognizes(kind) {

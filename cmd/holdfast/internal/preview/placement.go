@@ -1,0 +1,219 @@
+package preview
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
+	"holdfast.dev/holdfast/cmd/holdfast/internal/override"
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/internal/karmadakeys"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+// A propagation is a PropagationPolicy or, without a namespace, a ClusterPropagationPolicy.
+type propagation struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		Selectors          []override.Selector `json:"resourceSelectors"`
+		Priority           int32               `json:"priority"`
+		Preemption         string              `json:"preemption"`
+		Activation         string              `json:"activationPreference"`
+		ConflictResolution string              `json:"conflictResolution"`
+		PropagateDeps      bool                `json:"propagateDeps"`
+		Suspension         karmada.Suspension  `json:"suspension"`
+		Placement          struct {
+			Affinity   *override.Affinity      `json:"clusterAffinity"`
+			Affinities []override.Affinity     `json:"clusterAffinities"`
+			Spread     []map[string]tree.Value `json:"spreadConstraints"`
+			Replicas   tree.Value              `json:"replicaScheduling"`
+		} `json:"placement"`
+	} `json:"spec"`
+}
+
+func (p propagation) selects(o interpreter.Object) override.Closeness {
+	if p.Namespace != "" && p.Namespace != o.Namespace() {
+		return override.NotSelected
+	}
+	return override.Selects(p.Spec.Selectors, o)
+}
+
+func (p propagation) divides() bool {
+	scheduling := p.Spec.Placement.Replicas
+	return scheduling.Kind() == tree.Map && scheduling.Get("replicaSchedulingType").Text() != "Duplicated"
+}
+
+// A placement is where a template would go, and on what terms.
+type placement struct {
+	// targets has each cluster's share of the replicas, which is absent unless they are divided.
+	targets               map[string]tree.Value
+	overwrites, takesDeps bool
+	suspension            karmada.Suspension
+	// nowhere says why there are no targets. If isSupposed is set, all clusters stand in.
+	nowhere    string
+	isSupposed bool
+	unknown    []string
+}
+
+func (h *hub) placeAll(ctx context.Context, subjects []*subject) (err error) {
+	for _, s := range subjects {
+		if s.binding, err = karmada.Find[karmada.Binding](ctx, h.client, s.Binding()); err != nil {
+			return err
+		}
+		h.place(s)
+	}
+	for _, parent := range subjects {
+		needs := fleet.Needs(parent.next)
+		for _, s := range subjects {
+			if parent.takesDeps && needs[s.Template] {
+				s.follow(parent)
+			}
+		}
+	}
+	for _, s := range subjects {
+		if s.isSupposed = s.nowhere == noPolicy && len(s.targets) == 0 && s.binding == nil; s.isSupposed {
+			for name := range h.clusters {
+				s.targets[name] = tree.Value{}
+			}
+		}
+	}
+	return nil
+}
+
+// follow sends a dependency where its workload goes.
+func (s *subject) follow(parent *subject) {
+	if s.nowhere == noPolicy {
+		s.overwrites = s.overwrites || parent.overwrites
+	}
+	for name := range parent.targets {
+		s.targets[name] = tree.Value{}
+	}
+	if parent.unknown != nil {
+		s.unknown = append(s.unknown, "its clusters, which are those of "+parent.String())
+	}
+}
+
+const noPolicy = "no PropagationPolicy selects it"
+
+func (h *hub) place(s *subject) {
+	s.targets = map[string]tree.Value{}
+	switch group := s.GroupVersionKind().Group; {
+	case group == "" && s.Kind == "Namespace":
+		s.nowhere = "Karmada makes namespaces in the members by itself, which is not shown"
+		return
+	case group == karmada.Group || strings.HasSuffix(group, ".karmada.io"):
+		s.nowhere, s.unknown = "it stays on Karmada", []string{"what it does to other objects"}
+		return
+	case !karmada.PropagatesFrom(s.Namespace):
+		s.nowhere = "Karmada propagates nothing from " + s.Namespace
+		return
+	}
+	b := s.binding
+	if b != nil {
+		s.overwrites, s.takesDeps, s.suspension = b.Spec.ConflictResolution == "Overwrite", b.Spec.PropagateDeps, b.Spec.Suspension
+		for _, parent := range b.Parents() {
+			for _, target := range parent.Clusters {
+				s.targets[target.Name] = tree.Value{}
+			}
+		}
+	}
+	p, isClaimed := h.policyFor(s)
+	if p == nil { // A binding outlives its policy.
+		s.nowhere = noPolicy
+	} else if !isClaimed || b == nil || h.propagations.given[[2]string{p.Namespace, p.Name}] {
+		s.overwrites, s.takesDeps, s.suspension = p.Spec.ConflictResolution == "Overwrite", p.Spec.PropagateDeps, p.Spec.Suspension
+		if b != nil && p.Spec.Activation == "Lazy" {
+			s.unknown = append(s.unknown, "when its policy takes effect: a lazy one waits for a change to the template")
+		}
+	}
+	if p != nil && (!isClaimed || b == nil || len(b.Spec.Clusters) == 0 || h.moves(*p)) {
+		h.schedule(s, *p)
+	} else if b != nil {
+		s.stay(b)
+	}
+}
+
+// moves reports whether the input changes a policy's placement.
+func (h *hub) moves(p propagation) bool {
+	return slices.ContainsFunc(h.propagations.changed, func(q propagation) bool {
+		a, b := p.Spec.Placement, q.Spec.Placement
+		return p.Namespace == q.Namespace && p.Name == q.Name && !(a.Replicas.Equal(b.Replicas) &&
+			reflect.DeepEqual(a.Affinity, b.Affinity) && reflect.DeepEqual(a.Affinities, b.Affinities) &&
+			slices.EqualFunc(a.Spread, b.Spread, func(x, y map[string]tree.Value) bool { return maps.EqualFunc(x, y, tree.Value.Equal) }))
+	})
+}
+
+// policyFor returns the policy that has claimed a template and still selects it, or else the one that would.
+func (h *hub) policyFor(s *subject) (_ *propagation, isClaimed bool) {
+	var candidates []propagation
+	for _, p := range h.propagations.all {
+		if p.selects(s.next) != override.NotSelected && p.DeletionTimestamp == nil {
+			candidates = append(candidates, p)
+		}
+	}
+	if candidates == nil {
+		return nil, false
+	}
+	slices.SortFunc(candidates, func(a, b propagation) int {
+		return cmp.Or(strings.Compare(b.Namespace, a.Namespace), cmp.Compare(b.Spec.Priority, a.Spec.Priority),
+			cmp.Compare(b.selects(s.next), a.selects(s.next)), strings.Compare(a.Name, b.Name))
+	})
+	own, _ := s.next.Annotation(karmadakeys.PolicyName)
+	wide, _ := s.next.Annotation(karmadakeys.ClusterPolicyName)
+	i := slices.IndexFunc(candidates, func(p propagation) bool {
+		return p.Namespace != "" && p.Name == own || p.Namespace == "" && p.Name == wide
+	})
+	for _, p := range candidates[:max(i, 0)] {
+		if p.Spec.Preemption == "Always" && h.propagations.given[[2]string{p.Namespace, p.Name}] {
+			s.unknown = append(s.unknown, "whether the policy "+p.Name+" takes it over, which depends on a feature gate")
+		}
+	}
+	return &candidates[max(i, 0)], i >= 0
+}
+
+// stay keeps the scheduler's choice.
+func (s *subject) stay(b *karmada.Binding) {
+	replicas, hasReplicas := s.next.Get("spec", "replicas").Int()
+	divided := b.DividesReplicas() && (b.Spec.Replicas > 0 || replicas > 0)
+	isSame := hasReplicas && replicas == int64(b.Spec.Replicas)
+	for _, target := range b.Spec.Clusters {
+		if s.targets[target.Name] = (tree.Value{}); divided && hasReplicas {
+			s.targets[target.Name] = tree.NewInt(int64(target.Replicas))
+		}
+	}
+	if divided && !isSame {
+		s.unknown = append(s.unknown, "how the scheduler divides the replicas, and among which clusters; the present shares stand in")
+	}
+}
+
+// schedule takes every cluster that the policy allows, and says where the scheduler may take fewer.
+func (h *hub) schedule(s *subject, p propagation) {
+	rules := p.Spec.Placement
+	if len(rules.Affinities) > 0 {
+		rules.Affinity = &rules.Affinities[0]
+	}
+	var tainted []string
+	for name, cluster := range h.clusters {
+		if rules.Affinity.Picks(cluster) {
+			if s.targets[name] = (tree.Value{}); len(cluster.Spec.Taints) > 0 {
+				tainted = append(tainted, name)
+			}
+		}
+	}
+	if len(rules.Affinities) > 1 || len(rules.Spread) > 0 {
+		s.unknown = append(s.unknown, "which of these clusters, or of a later group, the scheduler picks")
+	}
+	if slices.Sort(tainted); tainted != nil {
+		s.unknown = append(s.unknown, "whether the taints of "+fleet.Summary(tainted, 5)+" keep it out")
+	}
+	if p.divides() && (s.next.Get("spec", "replicas").Exists() || s.Kind == "Job" || !isBuiltIn(s.GroupVersionKind())) {
+		s.unknown = append(s.unknown, "how the scheduler divides the replicas, and among which clusters; the template's number stands in")
+	}
+}

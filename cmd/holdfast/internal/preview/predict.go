@@ -1,0 +1,196 @@
+package preview
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/internal/karmadakeys"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/hooktest"
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+func (h *hub) predict(ctx context.Context, s *subject, c *fleet.Copy) Result {
+	r := Result{Template: s.Template, Unknown: slices.Clone(s.unknown), Paused: h.pauses.Hold(s.Binding(), c.Cluster())}
+	if s.unasked != "" && !karmada.ReportsEdits(s.GroupVersionKind()) {
+		r.doubt("the defaults that Karmada would fill in: %s", s.unasked)
+	}
+	if c.Recalled != nil {
+		r.note("the copy cannot be read, and is taken from Karmada: %s", c.Recalled.Age)
+		r.Unknown = append(r.Unknown, c.Recalled.Unknown...)
+	}
+	if _, isTarget := s.targets[c.Cluster()]; !isTarget {
+		r.Paused = r.Paused || c.IsHeld()
+		r.remove(c)
+	} else if err := h.deliver(ctx, s, c, &r); err != nil {
+		r.Outcome, r.Stuck, r.Edits = Stuck, strings.TrimPrefix(err.Error(), s.String()+": "), nil
+	}
+	return r
+}
+
+func (r *Result) note(format string, args ...any) {
+	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
+}
+
+func (r *Result) doubt(format string, args ...any) {
+	r.Unknown = append(r.Unknown, fmt.Sprintf(format, args...))
+}
+
+func (r *Result) remove(c *fleet.Copy) {
+	if preserve := c.Work.Spec.PreserveResourcesOnDeletion; preserve != nil && *preserve || c.Missing() {
+		r.Outcome = Unchanged
+		r.note("the cluster leaves the placement, and nothing in it is deleted")
+		return
+	}
+	r.Outcome = Removed
+	for _, edit := range interpreter.MemberEdits(c.Manifest, c.Member) {
+		if c.MayHaveEdits(nil) {
+			r.Dropped = append(r.Dropped, Place{edit.Name(), "the cluster leaves the placement"})
+		}
+	}
+}
+
+// deliver fills in what Karmada would write. An error is what would keep it from that.
+func (h *hub) deliver(ctx context.Context, s *subject, c *fleet.Copy, r *Result) error {
+	manifest, applied, err := h.manifest(s, c)
+	if r.Overrides = applied; err != nil {
+		return err
+	}
+	pause, err := interpreter.Chain{interpreter.Builtin{}.Hook(), h.scripts.Hook()}.Paused(ctx, manifest)
+	if r.Paused = r.Paused || pause.Paused; err != nil {
+		return err
+	}
+	if s.suspension.Covers(c.Cluster()) {
+		r.note("its policy suspends dispatching, so this waits")
+	}
+	if hotfix := c.Work.Hotfix(); hotfix != nil {
+		r.note("%s; at its end, the edits that only it keeps are dropped", hotfix)
+	}
+	if interpreter.OptsIn(manifest) && !h.retains(s.GroupVersionKind()) {
+		r.note("%s", karmada.WhyNotKept(s.GroupVersionKind()))
+	}
+	switch {
+	case c.Missing():
+		r.Outcome, r.Edits = Created, creation(manifest)
+		record, err := karmada.Find[karmada.MemberEdit](ctx, h.client, karmada.MemberEditRef(s.Binding(), c.Cluster()))
+		if err != nil || record != nil && record.Spec.State != karmada.Ended {
+			r.doubt("whether a saved edit returns to the new copy; see holdfast history")
+		}
+		return nil
+	case c.Err != nil && c.Recalled == nil:
+		r.Outcome = Unknown
+		r.doubt("whether the cluster has such an object: %v", c.Err)
+		return nil
+	}
+	if managed, _ := c.Member.Label(karmadakeys.Managed); managed != "true" {
+		resolution, _ := manifest.Annotation("work.karmada.io/conflict-resolution")
+		if s.isSupposed {
+			r.note("%s; this is what one with conflictResolution: Overwrite would do", noPolicy)
+		} else if resolution == "abort" || resolution != "overwrite" && !s.overwrites {
+			return fmt.Errorf("the member's object lacks the label %s; Karmada takes it over only under conflictResolution: Overwrite", karmadakeys.Managed)
+		} else {
+			r.note("Karmada takes over the member's own object")
+		}
+	}
+	retained, err := h.retain(ctx, s, c, manifest, r)
+	if err != nil {
+		return err
+	}
+	r.Outcome, r.Edits = Changed, differences(c.Member, retained.Object)
+	if r.Edits == nil {
+		r.Outcome = Unchanged
+	}
+	if karmada.ReportsEdits(s.GroupVersionKind()) && c.Member.Get("immutable").IsTrue() &&
+		slices.ContainsFunc(r.Edits, func(e interpreter.Edit) bool { return e.Path[0] != "metadata" }) {
+		return errors.New("the copy is immutable")
+	}
+	r.judge(c, manifest, retained)
+	return nil
+}
+
+// retain asks what the server would be asked, or does what Karmada does for a kind that is not registered.
+func (h *hub) retain(ctx context.Context, s *subject, c *fleet.Copy, manifest interpreter.Object, r *Result) (interpreter.Retained, error) {
+	kind := s.GroupVersionKind()
+	if name := h.shadow(s.Template); name != "" {
+		r.doubt("what the ResourceInterpreterCustomization %s does, which answers in Holdfast's place", name)
+	}
+	builtin := interpreter.Builtin{AllowMemberOptIn: c.Status().MemberOptIn != interpreter.OptInIgnored}
+	hooks := interpreter.Chain{builtin.Hook(), h.scripts.Hook()}
+	if !h.retains(kind) {
+		if hooks, manifest = (interpreter.Chain{interpreter.Builtin{}.Hook()}), withoutOptIn(manifest); interpreter.Displaces(kind) != "" {
+			r.doubt("what Karmada's own rule for this kind keeps")
+		}
+	} else if builtin.MemberOptIn(c.Member) == interpreter.OptInActive && c.Status().MemberOptIn == "" && !interpreter.OptsIn(manifest) {
+		r.doubt("whether the server lets the member opt in; it is taken to")
+	}
+	retained, err := hooks.Retain(ctx, interpreter.RetainRequest{Desired: hooktest.Desired(manifest, c.Member), Observed: c.Member, Schema: h.schema(ctx, s.Template)})
+	if err == nil && !h.retains(kind) { // The annotations reach the copy all the same.
+		retained.Changes = nil
+		for key, value := range s.next.Get("metadata", "annotations").Fields() {
+			if strings.HasPrefix(key, karmada.Group+"/") {
+				retained.Object = retained.Object.With(value, "metadata", "annotations", key)
+			}
+		}
+	}
+	return retained, err
+}
+
+// judge names the conflicts, and the edits that stay and that go.
+func (r *Result) judge(c *fleet.Copy, manifest interpreter.Object, retained interpreter.Retained) {
+	isWritten := func(name string) bool {
+		return slices.ContainsFunc(r.Edits, func(e interpreter.Edit) bool { return overlap(e.Name(), name) })
+	}
+	after, _ := interpreter.Inspect(retained.Object)
+	var named []string
+	for _, change := range retained.Changes {
+		switch {
+		case change.Action == interpreter.Conflicted:
+			places := []string{change.Key}
+			if i := slices.IndexFunc(after.Conflicts, func(c interpreter.Conflict) bool { return c.Key == change.Key }); i >= 0 {
+				places = after.Conflicts[i].Places()
+			}
+			for _, place := range places {
+				r.Conflicts = append(r.Conflicts, Place{place, change.Reason})
+			}
+		case change.Action == interpreter.Dropped && isWritten(change.Key): // Otherwise a script has kept it.
+			r.Dropped = append(r.Dropped, Place{change.Key, change.Reason})
+		case change.Action == interpreter.Kept || change.Action == interpreter.Merged:
+			r.Kept = append(r.Kept, change.Key)
+		default:
+			continue
+		}
+		named = append(named, change.Key)
+	}
+	for _, conflict := range after.Conflicts {
+		if !slices.ContainsFunc(retained.Changes, func(c interpreter.Change) bool { return c.Key == conflict.Key && c.Action == interpreter.Conflicted }) {
+			r.note("an earlier conflict still stands: %s", strings.Join(conflict.Places(), ", "))
+		}
+	}
+	// The built-in hook says nothing of an object that is not opted in, nor of what scripts keep.
+	earlier := c.Manifest
+	if !hasWork(c) {
+		earlier = manifest
+	}
+	for _, edit := range interpreter.MemberEdits(earlier, c.Member) {
+		switch name := edit.Name(); {
+		case slices.ContainsFunc(named, func(other string) bool { return overlap(other, name) }):
+		case !isWritten(name):
+			if !manifest.Get(edit.Path...).Equal(edit.Member) && !retained.Object.Get(edit.Path...).Equal(manifest.Get(edit.Path...)) {
+				r.Kept = append(r.Kept, name)
+			}
+		case !hasWork(c) && edit.Member.Kind() == tree.Absent: // The member's own object only lacks it.
+		default:
+			r.Dropped = append(r.Dropped, Place{name, "nothing keeps the member's value"})
+		}
+	}
+}
+
+// overlap reports whether two keys are the same, or one pointer lies within the other.
+func overlap(a, b string) bool {
+	return strings.HasPrefix(a+"/", b+"/") || strings.HasPrefix(b+"/", a+"/")
+}
