@@ -123,7 +123,9 @@ func (d double) sync(ts *testscript.TestScript, _ bool, args []string) {
 		status := "applied: false"
 		if !kt.Flag(work, "suspendDispatching") {
 			status = d.execute(kt.Manifest(d, work), cluster)
-			d.api.Patch(d, work, `status: {conditions: [{type: Applied, status: "True"}], manifestStatuses: [{%s}]}`, status)
+			if strings.HasPrefix(status, "applied: true") { // Karmada leaves the last status in place when it fails.
+				d.api.Patch(d, work, `status: {conditions: [{type: Applied, status: "True"}], manifestStatuses: [{%s}]}`, status)
+			}
 		}
 		statuses = append(statuses, fmt.Sprintf("{clusterName: %s, %s}", cluster, status))
 	}

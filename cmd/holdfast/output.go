@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"holdfast.dev/holdfast/cmd/holdfast/internal/term"
+	"holdfast.dev/holdfast/internal/bidi"
 	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
@@ -43,7 +44,7 @@ func printData[T any](w io.Writer, format string, data T) error {
 	// JSON allows these control characters as they are, but neither terminals nor the YAML parser do.
 	var safe []byte
 	for _, r := range string(text) {
-		if r >= 0x7f && unicode.IsControl(r) || r == 0xfffe || r == 0xffff || unicode.Is(unicode.Bidi_Control, r) {
+		if r >= 0x7f && unicode.IsControl(r) || r == 0xfffe || r == 0xffff || bidi.IsControl(r) {
 			safe = fmt.Appendf(safe, `\u%04x`, r)
 		} else {
 			safe = append(safe, string(r)...)
@@ -51,6 +52,9 @@ func printData[T any](w io.Writer, format string, data T) error {
 	}
 	if safe = append(safe, '\n'); format != "json" {
 		if safe, err = yaml.JSONToYAML(safe); err != nil {
+			return err
+		}
+		if safe, err = term.EscapeYAML(safe); err != nil {
 			return err
 		}
 	}

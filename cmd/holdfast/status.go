@@ -1,20 +1,13 @@
 package main
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
-	"math"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
-	"holdfast.dev/holdfast/cmd/holdfast/internal/term"
 	"holdfast.dev/holdfast/internal/karmada"
-	"holdfast.dev/holdfast/interpreter"
 )
 
 func newStatus() *cobra.Command {
@@ -33,6 +26,7 @@ or is opted in although its kind is not registered.`,
 	flags := addSelection(cmd).addMany(cmd).addCluster(cmd, "show this cluster only")
 	output := cmd.Flags().StringP("output", "o", "", "wide, json or yaml")
 	gate := addGate(cmd)
+	showAll := cmd.Flags().Bool("show-all", false, "also list the copies with nothing to report")
 	cmd.PreRunE = func(*cobra.Command, []string) error { return checkOutput(*output, "wide", "json", "yaml") }
 	cmd.RunE = flags.run(func(j job) error {
 		selection, err := widened(j)
@@ -52,10 +46,13 @@ or is opted in although its kind is not registered.`,
 		switch {
 		case *output == "json" || *output == "yaml":
 			err = printData(cmd.OutOrStdout(), *output, list[fleet.Row]{append([]fleet.Row{}, report.Rows...)})
+		case len(report.Rows) == 0 && !karmada.PropagatesFrom(selection.Namespace):
+			note(cmd, "No objects found: %s.", fleet.SkippedNamespace(selection.Namespace))
 		case len(report.Rows) == 0:
 			note(cmd, "No opted-in, paused or stuck objects found.")
 		default:
-			err = term.Table(cmd.OutOrStdout(), statusTable(report.Rows, flags.allNamespaces || j.selection.IsWide() && selection.Namespace == "", *output == "wide"))
+			withNamespace := flags.allNamespaces || j.selection.IsWide() && selection.Namespace == ""
+			err = statusView{withNamespace: withNamespace, wide: *output == "wide", showAll: *showAll}.print(cmd, report.Rows)
 		}
 		if err != nil {
 			return err
@@ -87,137 +84,3 @@ func widened(j job) (fleet.Selection, error) {
 }
 
 func shortName(t karmada.Template) string { return strings.ToLower(t.Kind) + "/" + t.Name }
-
-func statusTable(rows []fleet.Row, withNamespace, wide bool) [][]string {
-	few, longest := 3, 100
-	if wide {
-		few, longest = math.MaxInt, math.MaxInt
-	}
-	table := [][]string{{"NAMESPACE", "OBJECT", "CLUSTER", "EDITS", "CONFLICTS", "PAUSED", "WAITING", "NOTE"}}
-	for _, r := range rows {
-		var edits, conflicts []string
-		for i, keys := range [][]string{r.Changed, r.Added, r.Deleted} {
-			for _, key := range keys {
-				edits = append(edits, "~+-"[i:i+1]+key)
-			}
-		}
-		for _, c := range r.Conflicts {
-			conflicts = append(conflicts, c.Places()...)
-		}
-		cells := []string{r.Namespace, shortName(r.Template), r.Cluster, keyList(edits, r.Omitted, few), keyList(conflicts, r.OmittedConflicts, few), "", "", ""}
-		if r.Unreported {
-			cells[3] = strings.TrimPrefix(cells[3]+",?", ",")
-		}
-		cells[5], cells[6] = pauseCells(r)
-		if cells[7] = strings.Join(notesOn(r), "; "); len([]rune(cells[7])) > longest {
-			cells[7] = string([]rune(cells[7])[:longest]) + "..."
-		}
-		for i := range cells {
-			cells[i] = cmp.Or(cells[i], "-")
-		}
-		table = append(table, cells)
-	}
-	for i := range table {
-		if !withNamespace {
-			table[i] = table[i][1:]
-		}
-	}
-	return table
-}
-
-// pauseCells returns the columns PAUSED and WAITING.
-func pauseCells(r fleet.Row) (paused, waiting string) {
-	if r.Released {
-		return "released", ""
-	} else if r.Pause == nil {
-		return "", ""
-	}
-	if waiting = r.Pause.Waiting; r.Pause.Failover {
-		waiting = "failover"
-	}
-	switch {
-	case r.Pause.State == fleet.NotHeld:
-		return "not held", waiting
-	case r.Pause.State == fleet.Unknown:
-		return "unconfirmed", "?"
-	case r.Pause.State != "":
-		return "", waiting
-	case r.Pause.Until.IsZero():
-		return "yes", waiting
-	default:
-		return "until " + r.Pause.Until.UTC().Format(time.RFC3339), waiting
-	}
-}
-
-func pauseNotes(r fleet.Row) (notes []string) {
-	if r.Pause == nil {
-		return nil
-	}
-	switch r.Pause.State {
-	case fleet.NotHeld:
-		notes = append(notes, "its Work has no mark; see holdfast doctor")
-	case fleet.AwaitsReplacement:
-		return []string{"stays until it is replaced: " + r.Pause.Reason}
-	case fleet.Needed:
-		notes = append(notes, "stays for a paused workload")
-	case fleet.Unknown:
-	}
-	if r.Pause.Problem != "" {
-		notes = append(notes, "cannot move: "+r.Pause.Problem)
-	}
-	if len(r.Pauses) == 0 && r.Pause.Reason != "" {
-		notes = append(notes, r.Pause.Reason)
-	}
-	for _, p := range r.Pauses {
-		text := p.Reason
-		if text == "" && (len(r.Pauses) > 1 || p.Source != "template") {
-			text = p.Source + ", no reason"
-		}
-		if p.AllowMoves {
-			text += " (moves allowed)"
-		}
-		if text != "" && !slices.Contains(notes, text) {
-			notes = append(notes, text)
-		}
-	}
-	return notes
-}
-
-func keyList(keys []string, omitted, few int) string {
-	shown := keys[:min(len(keys), few)]
-	if more := omitted + len(keys) - len(shown); more > 0 {
-		shown = append(slices.Clip(shown), fmt.Sprintf("(%d more)", more))
-	}
-	return strings.Join(shown, ",")
-}
-
-func notesOn(r fleet.Row) (notes []string) {
-	if r.Stuck != nil {
-		notes = append(notes, fmt.Sprintf("stuck (%s): %s", r.Stuck.Cause, strings.TrimPrefix(r.Stuck.Message, r.Template.String()+": ")))
-	} else if r.Immutable {
-		notes = append(notes, "immutable")
-	}
-	if r.Hotfix != nil {
-		notes = append(notes, r.Hotfix.String())
-	}
-	if r.NotKept {
-		notes = append(notes, karmada.WhyNotKept(r.GroupVersionKind()))
-	}
-	if r.TooLargeToSave {
-		notes = append(notes, "the edit is too large to save")
-	}
-	if r.WaitingEdits != nil {
-		notes = append(notes, "edits wait for the cluster to return: "+fleet.Summary(r.WaitingEdits, 3))
-	}
-	notes = append(notes, pauseNotes(r)...)
-	switch r.MemberOptIn {
-	case interpreter.OptInActive:
-		notes = append(notes, "opted in by the member")
-	case interpreter.OptInIgnored:
-		notes = append(notes, "the member's own annotation is ignored; see --allow-member-opt-in")
-	}
-	if r.WholeKeys != nil {
-		notes = append(notes, "merged as whole keys: "+strings.Join(r.WholeKeys, ","))
-	}
-	return notes
-}

@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
+	"holdfast.dev/holdfast/internal/bidi"
 	"holdfast.dev/holdfast/internal/scriptflags"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/webhook"
@@ -121,7 +122,7 @@ func newLogger(w io.Writer, level, format string) (*slog.Logger, error) {
 	}
 	switch options := (&slog.HandlerOptions{Level: least}); format {
 	case "json":
-		return slog.New(slog.NewJSONHandler(w, options)), nil
+		return slog.New(slog.NewJSONHandler(bidi.Writer{To: w}, options)), nil
 	case "text":
 		return slog.New(slog.NewTextHandler(w, options)), nil
 	default:

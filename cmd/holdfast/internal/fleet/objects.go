@@ -25,6 +25,9 @@ type Selection struct {
 	Name      string
 	Labels    string
 	Cluster   string
+
+	// withUnbound adds the opted-in templates that have no binding: ConfigMaps, and the kinds that others have one of.
+	withUnbound bool
 }
 
 // An Object is a template and its binding.
@@ -62,6 +65,8 @@ func Select(ctx context.Context, client *karmada.Client, s Selection, progress P
 	}
 	if !s.Kind.Empty() && len(bindings) == 0 {
 		templates.list(ctx, s.Kind)
+	} else if s.Kind.Empty() && s.withUnbound {
+		templates.list(ctx, schema.GroupVersionKind{Version: "v1", Kind: "ConfigMap"})
 	}
 	if err = cmp.Or(err, templates.group.Wait()); err != nil {
 		return nil, err
@@ -69,7 +74,7 @@ func Select(ctx context.Context, client *karmada.Client, s Selection, progress P
 
 	var objects []Object
 	for t, metadata := range templates.found {
-		if binding := bindings[t]; binding != nil || !s.Kind.Empty() || s.Labels != "" {
+		if binding := bindings[t]; binding != nil || !s.Kind.Empty() || s.Labels != "" || s.withUnbound && interpreter.OptsIn(metadata) {
 			objects = append(objects, Object{t, &metadata, binding})
 		}
 	}

@@ -14,7 +14,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"holdfast.dev/holdfast/internal/karmada"
-	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter"
 )
 
@@ -38,13 +37,8 @@ type Row struct {
 	WaitingEdits []string `json:"waitingEdits,omitempty"`
 	// Hotfix is set while the copy is the member's to edit.
 	Hotfix *karmada.Hotfix `json:"hotfix,omitempty"`
-}
-
-// Stuck is why Karmada cannot update a copy.
-type Stuck struct {
-	// Cause is "detached", "immutable", "hook" or "other".
-	Cause   string `json:"cause"`
-	Message string `json:"message"`
+	// NotPropagated says why the object is in no cluster.
+	NotPropagated string `json:"notPropagated,omitempty"`
 }
 
 // NeedsAttention reports whether the copy differs from its template, now or at the resume.
@@ -73,6 +67,7 @@ func Status(ctx context.Context, client *karmada.Client, s Selection, progress P
 	var fixesErr, worksErr, eventsErr, savedErr error
 	var registration *karmada.Registration
 	var group errgroup.Group
+	s.withUnbound = true
 	group.Go(func() (err error) {
 		objects, err = Select(ctx, client, s, progress)
 		return err
@@ -129,14 +124,14 @@ func Status(ctx context.Context, client *karmada.Client, s Selection, progress P
 		}
 		for _, row := range saved.addTo(rows, o) {
 			concerned := row.Hotfix != nil || row.Tracked || row.Count() > 0 || row.TooLargeToSave || row.WaitingEdits != nil || row.Pause != nil || row.Released || row.MemberOptIn != "" || o.Metadata != nil && interpreter.OptsIn(*o.Metadata) ||
-				row.Stuck != nil && row.Stuck.Cause != "other"
+				row.Stuck != nil && row.Stuck.Cause != karmada.StuckOther
 			if (concerned || s.Name != "") && (s.Cluster == "" || s.Cluster == row.Cluster) {
 				report.Rows = append(report.Rows, row)
 			}
 		}
 	}
 	report.Idle = view.pauses.idle(s, report.Rows)
-	return report, nil
+	return report, explainUnmanaged(ctx, client, objects, report.Rows)
 }
 
 // judge says whether the edits of an opted-in copy are kept, and whether all of them are known.
@@ -162,7 +157,7 @@ func (o Object) rows(ctx context.Context, held map[string]marks, refusal string)
 		}
 	}
 	if refusal != "" {
-		shared.Stuck = &Stuck{"hook", Redact(refusal)}
+		shared.Stuck = &Stuck{karmada.StuckHook, Redact(refusal)}
 	}
 	rows := map[string]Row{}
 	for _, cluster := range slices.Concat(slices.Collect(maps.Keys(held)), o.Binding.Clusters()) {
@@ -171,6 +166,7 @@ func (o Object) rows(ctx context.Context, held map[string]marks, refusal string)
 		rows[cluster] = row
 	}
 	if len(rows) == 0 || o.Binding == nil {
+		shared.NotPropagated = o.whyNotPropagated()
 		return []Row{shared}
 	}
 	for _, reported := range o.Binding.Status.AggregatedStatus {
@@ -190,24 +186,6 @@ var tokenInURL = regexp.MustCompile(`(/interpret|/admit/restore)/[\w=-]+`)
 
 // Redact hides the token in the server's URLs, which Karmada quotes when a call fails.
 func Redact(message string) string { return tokenInURL.ReplaceAllString(message, "$1/(hidden)") }
-
-func (o Object) stuck(message string) *Stuck {
-	switch {
-	case strings.Contains(message, "will not manage this resource"):
-		return &Stuck{"detached", "the copy lacks the label " + karmadakeys.Managed + ", as after kubectl replace; put it back, or set conflictResolution: Overwrite"}
-	case strings.Contains(message, "does not match its own base"):
-		return nil // Karmada has started over already.
-	case strings.Contains(message, o.String()+": "):
-		_, cause, _ := strings.Cut(message, o.String()+": ")
-		return &Stuck{"hook", o.String() + ": " + cause}
-	case strings.Contains(message, "holdfast.dev"):
-		return &Stuck{"hook", message}
-	case strings.Contains(message, "field is immutable"):
-		return &Stuck{"immutable", "the copy is immutable; export its edits, then delete it in the member"}
-	default:
-		return &Stuck{"other", message}
-	}
-}
 
 func heldWorks(ctx context.Context, client *karmada.Client) (map[karmada.Ref]map[string]marks, error) {
 	held := map[karmada.Ref]map[string]marks{}

@@ -9,6 +9,8 @@ import (
 	"text/tabwriter"
 	"unicode"
 	"unicode/utf8"
+
+	"holdfast.dev/holdfast/internal/bidi"
 )
 
 // Escape spells out what a terminal would obey: control characters, marks that change the
@@ -20,7 +22,7 @@ func Escape(text, keep string) string {
 		switch {
 		case r == utf8.RuneError && size == 1:
 			fmt.Fprintf(&out, `\x%02x`, text[i])
-		case (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) && !strings.ContainsRune(keep, r):
+		case (unicode.IsControl(r) || bidi.IsControl(r)) && !strings.ContainsRune(keep, r):
 			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		default:
 			out.WriteRune(r)

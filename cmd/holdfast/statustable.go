@@ -1,0 +1,171 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
+	"holdfast.dev/holdfast/cmd/holdfast/internal/term"
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
+)
+
+// A statusView says how status prints its table.
+type statusView struct{ withNamespace, wide, showAll bool }
+
+func (v statusView) print(cmd *cobra.Command, rows []fleet.Row) (err error) {
+	table := v.table(rows)
+	if len(table) > 1 {
+		err = term.Table(cmd.OutOrStdout(), table)
+	}
+	if quiet := len(rows) - len(table[1:]); quiet == 1 {
+		note(cmd, "1 copy has nothing to report; --show-all lists it.")
+	} else if quiet > 1 {
+		note(cmd, "%d copies have nothing to report; --show-all lists them.", quiet)
+	}
+	return err
+}
+
+func (v statusView) table(rows []fleet.Row) [][]string {
+	few := 3
+	if v.wide {
+		few = math.MaxInt
+	}
+	table := [][]string{{"NAMESPACE", "OBJECT", "CLUSTER", "EDITS", "CONFLICTS", "PAUSED", "WAITING", "NOTE"}}
+	for _, r := range rows {
+		var edits, conflicts []string
+		for i, keys := range [][]string{r.Changed, r.Added, r.Deleted} {
+			for _, key := range keys {
+				edits = append(edits, "~+-"[i:i+1]+key)
+			}
+		}
+		for _, c := range r.Conflicts {
+			conflicts = append(conflicts, c.Places()...)
+		}
+		cells := []string{r.Namespace, shortName(r.Template), r.Cluster, keyList(edits, r.Omitted, few), keyList(conflicts, r.OmittedConflicts, few), "", "", ""}
+		if r.Unreported {
+			cells[3] = strings.TrimPrefix(cells[3]+",?", ",")
+		}
+		cells[5], cells[6] = pauseCells(r)
+		cells[7] = strings.Join(notesOn(r), "; ")
+		if !v.showAll && strings.Join(cells[3:], "") == "" && !r.NeedsAttention() {
+			continue
+		}
+		for i := range cells {
+			cells[i] = cmp.Or(cells[i], "-")
+		}
+		table = append(table, cells)
+	}
+	for i := range table {
+		if !v.withNamespace {
+			table[i] = table[i][1:]
+		}
+	}
+	return table
+}
+
+// pauseCells returns the columns PAUSED and WAITING.
+func pauseCells(r fleet.Row) (paused, waiting string) {
+	if r.Released {
+		return "released", ""
+	} else if r.Pause == nil {
+		return "", ""
+	}
+	if waiting = r.Pause.Waiting; r.Pause.Failover {
+		waiting = "failover"
+	}
+	switch {
+	case r.Pause.State == fleet.NotHeld:
+		return "not held", waiting
+	case r.Pause.State == fleet.Unknown:
+		return "unconfirmed", "?"
+	case r.Pause.State != "":
+		return "", waiting
+	case r.Pause.Until.IsZero():
+		return "yes", waiting
+	default:
+		return "until " + r.Pause.Until.UTC().Format(time.RFC3339), waiting
+	}
+}
+
+func pauseNotes(r fleet.Row) (notes []string) {
+	if r.Pause == nil {
+		return nil
+	}
+	switch r.Pause.State {
+	case fleet.NotHeld:
+		notes = append(notes, "its Work has no mark; see holdfast doctor")
+	case fleet.AwaitsReplacement:
+		return []string{"stays until it is replaced: " + r.Pause.Reason}
+	case fleet.Needed:
+		notes = append(notes, "stays for a paused workload")
+	case fleet.Unknown:
+	}
+	if r.Pause.Problem != "" {
+		notes = append(notes, "cannot move: "+r.Pause.Problem)
+	}
+	if len(r.Pauses) == 0 && r.Pause.Reason != "" {
+		notes = append(notes, r.Pause.Reason)
+	}
+	for _, p := range r.Pauses {
+		text := p.Reason
+		if text == "" && (len(r.Pauses) > 1 || p.Source != "template") {
+			text = p.Source + ", no reason"
+		}
+		if p.AllowMoves {
+			text += " (moves allowed)"
+		}
+		if text != "" && !slices.Contains(notes, text) {
+			notes = append(notes, text)
+		}
+	}
+	return notes
+}
+
+func keyList(keys []string, omitted, few int) string {
+	shown := keys[:min(len(keys), few)]
+	if more := omitted + len(keys) - len(shown); more > 0 {
+		shown = append(slices.Clip(shown), fmt.Sprintf("(%d more)", more))
+	}
+	return strings.Join(shown, ",")
+}
+
+func notesOn(r fleet.Row) (notes []string) {
+	if r.NotPropagated != "" {
+		notes = append(notes, "not propagated: "+r.NotPropagated)
+	}
+	if r.Stuck != nil {
+		notes = append(notes, fmt.Sprintf("stuck (%s): %s", r.Stuck.Cause, strings.TrimPrefix(r.Stuck.Message, r.Template.String()+": ")))
+	} else if r.Immutable {
+		notes = append(notes, "immutable")
+	}
+	if r.Hotfix != nil {
+		notes = append(notes, r.Hotfix.String())
+	}
+	if r.NotKept {
+		notes = append(notes, karmada.WhyNotKept(r.GroupVersionKind()))
+	}
+	if r.TooLargeToSave {
+		notes = append(notes, "the edit is too large to save")
+	}
+	if r.WaitingEdits != nil {
+		notes = append(notes, "edits wait for the cluster to return: "+fleet.Summary(r.WaitingEdits, 3))
+	}
+	notes = append(notes, pauseNotes(r)...)
+	switch r.MemberOptIn {
+	case interpreter.OptInActive:
+		notes = append(notes, "opted in by the member")
+	case interpreter.OptInIgnored:
+		notes = append(notes, "the member's own annotation is ignored; see --allow-member-opt-in")
+	}
+	if r.WholeKeys != nil {
+		notes = append(notes, "merged as whole keys: "+strings.Join(r.WholeKeys, ","))
+	}
+	return notes
+}

@@ -1,0 +1,38 @@
+package karmada
+
+import "strings"
+
+// A StuckCause is why Karmada cannot update a copy.
+type StuckCause string
+
+// The causes.
+const (
+	// StuckDetached: the copy has been Karmada's, and has lost the label that says so.
+	StuckDetached StuckCause = "detached"
+	// StuckNotAdopted: the member has an object of its own by that name, which has never been Karmada's.
+	StuckNotAdopted StuckCause = "notAdopted"
+	StuckImmutable  StuckCause = "immutable"
+	StuckHook       StuckCause = "hook"
+	// StuckOther has nothing to do with Holdfast.
+	StuckOther StuckCause = "other"
+)
+
+// StuckCauseIn reads the message with which Karmada has failed to apply a template, and returns "" if that
+// needs nobody's help. The message is the same for StuckDetached and StuckNotAdopted; see Work.HasHadCopy.
+func StuckCauseIn(message string, t Template) StuckCause {
+	switch {
+	case strings.Contains(message, "will not manage this resource"):
+		return StuckDetached
+	case message == "", strings.Contains(message, "does not match its own base"): // Karmada has started over already.
+		return ""
+	case strings.Contains(message, t.String()+": "), strings.Contains(message, "holdfast.dev"):
+		return StuckHook
+	case strings.Contains(message, "field is immutable"):
+		return StuckImmutable
+	default:
+		return StuckOther
+	}
+}
+
+// HasHadCopy reports whether Karmada has ever collected the status of a copy of this Work.
+func (w *Work) HasHadCopy() bool { return len(w.Status.ManifestStatuses) > 0 }
