@@ -31,7 +31,7 @@ else
 endif
 
 test: ## Run every test, with the race detector and a real API server
-	hack/tools.sh etcd kube-apiserver helm
+	hack/tools.sh etcd kube-apiserver helm promtool
 	go test -race -timeout 20m ./...
 
 lint: ## Run golangci-lint on all code

@@ -21,6 +21,16 @@ from_envtest() { # PROGRAM
   ln -sf "$assets/$1" "$tools/bin/$1"
 }
 
+# The package is only unpacked, which needs no root and starts no service.
+from_debian() { # PROGRAM PACKAGE
+  mkdir -p "$tools/$1"
+  if ! (cd "$tools/$1" && apt-get download -qq "$2" && dpkg-deb --extract "$2"_*.deb . && rm "$2"_*.deb); then
+    echo "cannot fetch $1: put it on PATH, install micromamba, or run apt-get update" >&2
+    return 1
+  fi
+  ln -sf "../$1/usr/bin/$1" "$tools/bin/$1"
+}
+
 for program in "$@"; do
   command -v "$program" >/dev/null && continue
   echo "fetching $program into $tools" >&2
@@ -29,6 +39,7 @@ for program in "$@"; do
       kube-apiserver) from_conda "$program" "kubernetes-server=$kubernetes" ;;
       kubectl) from_conda "$program" "kubernetes-client=$kubernetes" ;;
       helm) from_conda "$program" kubernetes-helm=4 ;;
+      promtool) from_conda "$program" prometheus ;;
       golangci-lint) from_conda "$program" golangci-lint=2.12 ;;
       *) from_conda "$program" "$program" ;;
     esac
@@ -36,6 +47,8 @@ for program in "$@"; do
     case $program in
       helm) GOBIN=$tools/bin go install helm.sh/helm/v3/cmd/helm@v3.22.1 ;;
       golangci-lint) GOBIN=$tools/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2 ;;
+      # Older releases of Debian have it in the package of the server.
+      promtool) from_debian "$program" "$(apt-cache pkgnames promtool | grep -x promtool || echo prometheus)" ;;
       *) from_envtest "$program" ;;
     esac
   fi

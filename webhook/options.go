@@ -23,6 +23,8 @@ import (
 type Options struct {
 	// Listen is the HTTPS address, and OpsListen that of health and metrics. Port 0 picks a free one.
 	Listen, OpsListen string
+	// NoObjectMetrics leaves out the gauges that name objects, and the watch that feeds them.
+	NoObjectMetrics bool
 	// CertDir holds tls.crt, tls.key and ca.crt, which are made if it has none. Without it the
 	// authority lives in a Secret on Karmada or, if the server stands alone, in memory.
 	CertDir string

@@ -147,7 +147,7 @@ func (s *server) controlOptions() control.Options {
 	return control.Options{
 		Config: s.Karmada, URL: s.URL, Namespace: s.Namespace, DefaultScriptsDir: s.DefaultScriptsDir,
 		Certs: s.certs, CertHosts: s.hosts(), CALifetime: s.CALifetime, CertLifetime: s.CertLifetime, EditRetention: s.EditRetention,
-		RetainKinds: retain, PausedKinds: paused, HasOtherHooks: s.ScriptsDir != "" || len(s.Hooks) > 0,
+		RetainKinds: retain, PausedKinds: paused, HasOtherHooks: s.ScriptsDir != "" || len(s.Hooks) > 0, NoObjectMetrics: s.NoObjectMetrics,
 		Hooks: s.hooks, Scripts: s.scripts, Metrics: s.metrics, Tasks: &s.tasks, Log: s.log,
 	}
 }

@@ -42,16 +42,19 @@ func holdfast(ctx context.Context, args ...string) (code int, output string) {
 }
 
 func TestChartValues(t *testing.T) {
-	everything := "examples.enabled=true,serviceMonitor.enabled=true,prometheusRule.enabled=true,networkPolicy.enabled=true,certSecret=tls"
+	everything := "examples.enabled=true,serviceMonitor.enabled=true,prometheusRule.enabled=true,dashboard.enabled=true,networkPolicy.enabled=true,certSecret=tls"
 	output, err := helm(t, "lint", "--strict", chart, "--set", everything)
 	require.NoError(t, err, output)
 
 	digest := "sha256:" + strings.Repeat("a", 64)
 	for values, want := range map[string]string{
-		"image.tag=1234567":      `image: "holdfast:1234567"\s+imagePullPolicy: Always`,
-		"image.digest=" + digest: `image: "holdfast@` + digest + `"\s+imagePullPolicy: IfNotPresent`,
-		"image.pullPolicy=Never": `imagePullPolicy: Never`,
-		everything:               `(?s)NetworkPolicy.*--cert-dir.*PrometheusRule.*ServiceMonitor`,
+		"image.tag=1234567":           `image: "holdfast:1234567"\s+imagePullPolicy: Always`,
+		"image.digest=" + digest:      `image: "holdfast@` + digest + `"\s+imagePullPolicy: IfNotPresent`,
+		"objectMetrics.enabled=false": `- --no-object-metrics\n`,
+		"dashboard.enabled=true":      `grafana_dashboard: "1"\s+data:\s+holdfast.json: \|\s+\{\s+"uid"`,
+		"serviceMonitor.enabled=true": `honorLabels: true`,
+		"image.pullPolicy=Never":      `imagePullPolicy: Never`,
+		everything:                    `(?s)NetworkPolicy.*--cert-dir.*PrometheusRule.*ServiceMonitor`,
 	} {
 		output, err := helm(t, "template", chart, "--set", values)
 		require.NoError(t, err, output)

@@ -63,12 +63,19 @@ service:
 
 podDisruptionBudget:
   enabled: true
+objectMetrics:
+  # Gauges that name objects and clusters. Anyone who reaches the metrics port can read them.
+  enabled: true
 serviceMonitor:
   enabled: false
   labels: {}
 prometheusRule:
   enabled: false
   labels: {}
+dashboard:
+  # A ConfigMap with a Grafana dashboard. Grafana's sidecar finds it by these labels.
+  enabled: false
+  labels: {grafana_dashboard: "1"}
 networkPolicy:
   enabled: false
   # Who may reach each port, as NetworkPolicy peers. Empty means every Pod in Karmada's and the release's

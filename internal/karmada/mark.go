@@ -51,7 +51,8 @@ type Mark struct {
 	Frozen bool `json:"frozen,omitempty"`
 	// Failover is set if the cluster is being evicted, and the eviction waits for a resume.
 	Failover bool `json:"failover,omitempty"`
-	// Since is when the removal was first held.
+
+	// Since is in both: when the Work, or its removal, was first held.
 	Since time.Time `json:"since,omitzero"`
 }
 

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -31,6 +32,11 @@ const (
 	AnnotationEditOldest = "holdfast.dev/oldest-end"
 	// AnnotationEditRequest is the time of a request that is still open.
 	AnnotationEditRequest = "holdfast.dev/request"
+	// AnnotationEditCopy is CLUSTER/KIND/NAMESPACE/NAME, and AnnotationEditConflicts the number of conflicts in the spec.
+	AnnotationEditCopy      = "holdfast.dev/copy"
+	AnnotationEditConflicts = "holdfast.dev/conflict-count"
+	// AnnotationEditDropped is when an edit last left the copy against the member's will.
+	AnnotationEditDropped = "holdfast.dev/dropped"
 )
 
 // AnnotationRestored is on a Work whose manifest carries a saved edit into the first copy. It has the
@@ -232,6 +238,11 @@ func (c *Client) SaveEdit(ctx context.Context, e *MemberEdit) error {
 	delete(e.Annotations, AnnotationEditRequest)
 	if e.Spec.Request != nil {
 		setTime(AnnotationEditRequest, e.Spec.Request.Time)
+	}
+	t := e.Spec.Template
+	e.Annotations[AnnotationEditCopy] = strings.Join([]string{e.Spec.Cluster, t.Kind, t.Namespace, t.Name}, "/")
+	if delete(e.Annotations, AnnotationEditConflicts); len(e.Spec.Conflicts) > 0 {
+		e.Annotations[AnnotationEditConflicts] = strconv.Itoa(len(e.Spec.Conflicts))
 	}
 	if revisions := e.Revisions(); len(revisions) > 0 {
 		e.Spec.Summary = revisions[0].Summary()

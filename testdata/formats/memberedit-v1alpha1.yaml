@@ -13,6 +13,9 @@ metadata:
     holdfast.dev/saved: "2030-01-02T15:04:05Z"
     holdfast.dev/oldest-end: "2030-01-01T15:04:05Z"
     holdfast.dev/request: "2030-01-02T15:04:05Z"
+    holdfast.dev/copy: member1/ConfigMap/shop/app
+    holdfast.dev/conflict-count: "1"
+    holdfast.dev/dropped: "2030-01-02T14:04:05Z"
 spec:
   template: {apiVersion: v1, kind: ConfigMap, namespace: shop, name: app, uid: a}
   cluster: member1

@@ -67,6 +67,7 @@ func Command(hooks ...interpreter.Hook) *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&f.Listen, "listen", f.Listen, "HTTPS address for /interpret and /admit")
 	flags.StringVar(&f.OpsListen, "ops-listen", f.OpsListen, "HTTP address for /healthz, /readyz and /metrics")
+	flags.BoolVar(&f.NoObjectMetrics, "no-object-metrics", false, "leave out the gauges that name objects, which anyone who reaches --ops-listen can read")
 	flags.StringVar(&f.CertDir, "cert-dir", "", "serve this directory's tls.crt and tls.key, which are made, with ca.crt, if it has none")
 	flags.StringSliceVar(&f.CertHosts, "cert-hosts", nil, "names or addresses for the certificate to cover beside that of --url")
 	flags.DurationVar(&f.EditRetention, "edit-retention", f.EditRetention, "how long an edit that has ended can be restored")

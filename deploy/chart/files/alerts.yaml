@@ -54,3 +54,38 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: A pause keeps an object from failing over or moving. The Events FailoverHeld and MoveHeld name it.
+  # Every replica reports every object, so these rules take one value for each.
+  - name: holdfast-objects
+    rules:
+      - alert: HoldfastConflictStanding
+        expr: max by (namespace, kind, name, cluster) (holdfast_standing_conflicts) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.kind }}/{{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }} in {{ $labels.cluster }} has a conflict with its template."
+          description: "See both sides with holdfast diff {{ $labels.kind | toLower }}/{{ $labels.name }}{{ with $labels.namespace }} -n {{ . }}{{ end }} --cluster {{ $labels.cluster }}"
+      - alert: HoldfastPauseForgotten
+        expr: max by (namespace, kind, name, cluster) (holdfast_pause_age_seconds) > 3 * 86400
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.kind }}/{{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }} in {{ $labels.cluster }} has been paused for over three days."
+          description: "See who paused it, and what waits, with holdfast status {{ $labels.kind | toLower }}/{{ $labels.name }}{{ with $labels.namespace }} -n {{ . }}{{ end }}"
+      - alert: HoldfastEditDropped
+        expr: min by (namespace, kind, name, cluster) (holdfast_dropped_edit_age_seconds) < 3600
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.kind }}/{{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }} in {{ $labels.cluster }} has lost an edit."
+          description: "See which, and why, with holdfast history {{ $labels.kind | toLower }}/{{ $labels.name }}{{ with $labels.namespace }} -n {{ . }}{{ end }} --cluster {{ $labels.cluster }}"
+      - alert: HoldfastCopyStuck
+        expr: max by (namespace, kind, name, cluster) (holdfast_stuck_copy) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.kind }}/{{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }} in {{ $labels.cluster }} cannot be updated."
+          description: "See the cause and the remedy with holdfast status {{ $labels.kind | toLower }}/{{ $labels.name }}{{ with $labels.namespace }} -n {{ . }}{{ end }} --cluster {{ $labels.cluster }}"
+      - alert: HoldfastObjectsOmitted
+        expr: max by (metric) (holdfast_omitted_series) > 0
+        for: 15m
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.metric }} is at its cap, so some objects raise no alert. holdfast status -A shows all."

@@ -50,6 +50,9 @@ spec:
             {{- with .Values.editRetention }}
             - --edit-retention={{ . }}
             {{- end }}
+            {{- if and .Values.objectMetrics (not .Values.objectMetrics.enabled) }}
+            - --no-object-metrics
+            {{- end }}
             {{- if .Values.certSecret }}
             - --cert-dir=/etc/holdfast/certs
             {{- end }}

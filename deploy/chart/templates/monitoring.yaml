@@ -13,6 +13,8 @@ spec:
       {{- include "holdfast.selector" . | nindent 6 }}
   endpoints:
     - port: metrics
+      # Otherwise the label namespace would be the Pod's, and not the object's.
+      honorLabels: true
 {{- end }}
 {{- if .Values.prometheusRule.enabled }}
 ---
@@ -26,4 +28,18 @@ metadata:
     {{- end }}
 spec:
   {{- .Files.Get "files/alerts.yaml" | nindent 2 }}
+{{- end }}
+{{- if (.Values.dashboard).enabled }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ include "holdfast.name" . }}-dashboard
+  {{- include "holdfast.metadata" . | nindent 2 }}
+    {{- with .Values.dashboard.labels }}
+    {{- toYaml . | nindent 4 }}
+    {{- end }}
+data:
+  holdfast.json: |
+    {{- .Files.Get "files/dashboard.json" | nindent 4 }}
 {{- end }}

@@ -45,7 +45,8 @@ type Options struct {
 	// RetainKinds and PausedKinds are registered beside those of the scripts.
 	RetainKinds, PausedKinds []schema.GroupVersionKind
 	// HasOtherHooks is set if the server has hooks that cannot be seen on Karmada.
-	HasOtherHooks bool
+	HasOtherHooks   bool
+	NoObjectMetrics bool
 
 	Hooks   interpreter.Chain
 	Scripts *scripts.Scripts
@@ -117,6 +118,7 @@ func Connect(ctx, alive context.Context, options Options) (*Plane, error) {
 		func() error { return p.watchHotfixes(alive) },
 		func() error { return p.watchKinds(ctx, alive) },
 		func() error { return p.watchUnkept(alive) },
+		func() error { return p.watchObjects(alive) },
 	)
 }
 

@@ -22,7 +22,7 @@ func (s *Saver) report(r *record) {
 		cause := revision.End.Cause
 		s.Metrics.EndedEdits.WithLabelValues(string(cause)).Inc()
 		switch why := whyEnded[cause]; {
-		case cause == karmada.CauseClusterLeft && revision.NoValues == "":
+		case waits(revision):
 			raise(false, "EditWaiting", revision, "is saved, and comes back if the cluster returns to the placement")
 		case why != "" && !slices.Contains(r.announced, revision.Number):
 			counter := s.Metrics.DroppedEdits
@@ -45,6 +45,11 @@ func (s *Saver) report(r *record) {
 		s.Metrics.DroppedEdits.Add(float64(len(h.missing.Keys)))
 		raise(true, "EditEnded", h.missing, "is not in the new copy. %s", r.advice(h.missing))
 	}
+}
+
+// waits reports whether an edit that has just ended comes back with its cluster.
+func waits(revision karmada.Revision) bool {
+	return revision.End.Cause == karmada.CauseClusterLeft && revision.NoValues == ""
 }
 
 var whyEnded = map[karmada.EndCause]string{

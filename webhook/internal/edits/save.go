@@ -51,6 +51,7 @@ func (s *Saver) save(ctx context.Context, ref karmada.Ref) (again time.Duration,
 	case isEmpty && stored != nil:
 		err = s.Client.DeleteVersion(ctx, ref, stored.ResourceVersion)
 	case !isEmpty && r.content() != before:
+		r.noteDropped()
 		r.shrink()
 		if err = s.Client.SaveEdit(ctx, r.MemberEdit); err == nil {
 			s.report(r)

@@ -18,6 +18,7 @@ type stub struct {
 	hasRequest              bool
 	// arrived is when this replica learned of this version, by its own clock.
 	arrived, saved, oldest time.Time
+	finding                *finding
 }
 
 func (s *stub) ref() karmada.Ref {
@@ -50,6 +51,7 @@ func asStub(object any) (any, error) {
 		ObjectMeta: metav1.ObjectMeta{Namespace: stored.Namespace, Name: stored.Name, ResourceVersion: stored.ResourceVersion},
 		state:      karmada.EditState(stored.Labels[karmada.LabelEditState]),
 		hasRequest: stored.Annotations[karmada.AnnotationEditRequest] != "", arrived: time.Now(),
+		finding: findingIn(stored.Annotations),
 	}
 	s.workNamespace, s.workName, _ = strings.Cut(stored.Annotations[karmada.AnnotationEditWork], "/")
 	s.saved, _ = time.Parse(time.RFC3339, stored.Annotations[karmada.AnnotationEditSaved])

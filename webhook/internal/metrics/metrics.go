@@ -1,4 +1,4 @@
-// Package metrics declares what a server measures. No label grows with the number of objects.
+// Package metrics declares what a server measures. Only the gauges of NameObjects grow with the number of objects.
 package metrics
 
 import (

@@ -113,6 +113,7 @@ func (w *write) mark(ctx context.Context, held interpreter.Object, waiting bool)
 		ByHook: w.cause.own.Paused && !labelled.Paused, Pauses: w.cause.versions(), AllowMoves: w.cause.allowsMoves(),
 	}
 	earlier := markAt(w.incoming, heldPath)
+	mark.Since = heldSince(earlier, markAt(w.stored, heldPath))
 	if earlier == nil {
 		mark.Overrides = overridesOf(w.stored).fingerprint()
 		return mark
@@ -127,6 +128,16 @@ func (w *write) mark(ctx context.Context, held interpreter.Object, waiting bool)
 		mark.Until = steadyEnd(earlier.Until, mark.Until)
 	}
 	return mark
+}
+
+// heldSince returns the beginning that the first of these marks has, or else the present.
+func heldSince(marks ...*karmada.Mark) time.Time {
+	for _, mark := range marks {
+		if mark != nil && !mark.Since.IsZero() {
+			return mark.Since
+		}
+	}
+	return time.Now().UTC().Truncate(time.Second)
 }
 
 // steadyEnd keeps the end that a mark has until it has come. A hook may answer "one more minute" each
