@@ -65,7 +65,7 @@ func (c *Copy) PlanRestore(revision karmada.Revision, keeping Keeping, scripts [
 	}
 	// Only the copy itself tells of a member's opt-in that the server has accepted.
 	if !keeping.MayHaveEdits(c, scripts) && !hasAnnotation(c.Member, interpreter.AnnotationBase) {
-		return plan, fmt.Errorf("%s would not keep the edit; set the annotation %s on its template first", c, interpreter.AnnotationRetain)
+		return plan, fmt.Errorf("%s would not keep the edit; set the annotation %s on its template first, or start a hot-fix with holdfast hotfix", c, interpreter.AnnotationRetain)
 	}
 	manifest := c.Manifest
 	if i := slices.IndexFunc(scripts, func(load lua.Load) bool { return load.Affects(manifest) }); i >= 0 {
