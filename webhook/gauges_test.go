@@ -83,10 +83,9 @@ func TestGaugesNameObjects(t *testing.T) {
 
 	paused, fixed := h.plain(t, ""), h.plain(t, "")
 	paused.change(`metadata: {labels: {work.karmada.io/paused: "true"}}`)
-	mark := karmada.ParseMark(paused.work.GetAnnotations()[karmada.AnnotationHeld])
-	require.False(t, mark.Since.IsZero())
-	mark.Since = mark.Since.Add(-48 * time.Hour)
-	h.Patch(t, paused.work, `metadata: {annotations: {holdfast.dev/held: %q}}`, mark.Encode())
+	since, err := time.Parse(time.RFC3339, paused.work.GetAnnotations()[karmada.AnnotationHeldSince])
+	require.NoError(t, err)
+	h.Patch(t, paused.work, `metadata: {annotations: {holdfast.dev/held-since: %q}}`, since.Add(-48*time.Hour).Format(time.RFC3339))
 	paused.change(`data: {level: waits}`)
 	require.NoError(t, fixed.setHotfix(&karmada.Hotfix{Since: time.Now().Add(-time.Hour), Until: time.Now().Add(time.Hour)}))
 

@@ -20,6 +20,8 @@ const (
 	AnnotationNeeded = "holdfast.dev/needed"
 	// AnnotationHeldTemplate has the JSON patch that undoes the overrides in a held manifest.
 	AnnotationHeldTemplate = "holdfast.dev/held-template"
+	// AnnotationHeldSince is when AnnotationHeld was set. It is no part of the mark, from which an earlier release would drop it.
+	AnnotationHeldSince = "holdfast.dev/held-since"
 )
 
 // A Mark records why a Work is held, and what waits. It is the value of
@@ -51,8 +53,7 @@ type Mark struct {
 	Frozen bool `json:"frozen,omitempty"`
 	// Failover is set if the cluster is being evicted, and the eviction waits for a resume.
 	Failover bool `json:"failover,omitempty"`
-
-	// Since is in both: when the Work, or its removal, was first held.
+	// Since is when the removal was first held.
 	Since time.Time `json:"since,omitzero"`
 }
 

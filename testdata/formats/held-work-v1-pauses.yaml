@@ -7,7 +7,8 @@ metadata:
   labels:
     holdfast.dev/held: "true"
   annotations:
-    holdfast.dev/held: '{"version":1,"until":"2030-01-02T15:04:05Z","byHook":true,"pauses":[{"namespace":"shop","name":"incident","uid":"a","generation":2},{"name":"upgrade","uid":"b","generation":1}],"allowMoves":true,"moved":"9d04e6b17ac3f258","problem":"no held version","since":"2030-01-01T15:04:05Z"}'
+    holdfast.dev/held: '{"version":1,"until":"2030-01-02T15:04:05Z","byHook":true,"pauses":[{"namespace":"shop","name":"incident","uid":"a","generation":2},{"name":"upgrade","uid":"b","generation":1}],"allowMoves":true,"moved":"9d04e6b17ac3f258","problem":"no held version"}'
+    holdfast.dev/held-since: "2030-01-01T15:04:05Z"
     holdfast.dev/removal-held: '{"version":1,"frozen":true,"failover":true,"since":"2030-01-02T14:04:05Z"}'
     holdfast.dev/needed: "true"
     holdfast.dev/held-template: '[{"op":"replace","path":"/data/region","value":"none"}]'

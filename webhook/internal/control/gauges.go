@@ -46,7 +46,7 @@ func (p *Plane) addWork(o *metrics.Objects, n *works.Notable, started time.Time)
 		o.Conflicts[c] = n.Conflicts
 	}
 	if n.Held != nil {
-		o.Paused[c] = cmp.Or(n.Held.Since, started)
+		o.Paused[c] = cmp.Or(n.HeldSince, started)
 	} else if n.Removal != nil && n.Removal.Frozen {
 		o.Paused[c] = cmp.Or(n.Removal.Since, started)
 	}

@@ -56,7 +56,7 @@ func (r *Reconciler) Write(ctx context.Context, stored, incoming tree.Value) (wo
 	if stored.Exists() && markAt(stored, heldPath) == nil && !mark.Waiting && !work.Get(heldTemplatePath...).Exists() {
 		work = work.With(r.undoPatch(ctx, w), heldTemplatePath...)
 	}
-	return withMark(work, mark), true, nil
+	return withMark(work, mark).With(w.heldSince(), heldSincePath...), true, nil
 }
 
 // hasJustMoved reports whether the API server asks again about a move that has been admitted in this

@@ -20,6 +20,7 @@ var (
 	removalPath      = []string{"metadata", "annotations", karmada.AnnotationRemovalHeld}
 	neededPath       = []string{"metadata", "annotations", karmada.AnnotationNeeded}
 	heldTemplatePath = []string{"metadata", "annotations", karmada.AnnotationHeldTemplate}
+	heldSincePath    = []string{"metadata", "annotations", karmada.AnnotationHeldSince}
 )
 
 // A write is an update or the creation of a Work that can be held.
@@ -113,7 +114,6 @@ func (w *write) mark(ctx context.Context, held interpreter.Object, waiting bool)
 		ByHook: w.cause.own.Paused && !labelled.Paused, Pauses: w.cause.versions(), AllowMoves: w.cause.allowsMoves(),
 	}
 	earlier := markAt(w.incoming, heldPath)
-	mark.Since = heldSince(earlier, markAt(w.stored, heldPath))
 	if earlier == nil {
 		mark.Overrides = overridesOf(w.stored).fingerprint()
 		return mark
@@ -130,14 +130,14 @@ func (w *write) mark(ctx context.Context, held interpreter.Object, waiting bool)
 	return mark
 }
 
-// heldSince returns the beginning that the first of these marks has, or else the present.
-func heldSince(marks ...*karmada.Mark) time.Time {
-	for _, mark := range marks {
-		if mark != nil && !mark.Since.IsZero() {
-			return mark.Since
+// heldSince returns when the hold began, which is now unless the Work is marked and has that time.
+func (w *write) heldSince() tree.Value {
+	for _, work := range []tree.Value{w.incoming, w.stored} {
+		if since := work.Get(heldSincePath...); since.Exists() && work.Get(heldPath...).Exists() {
+			return since
 		}
 	}
-	return time.Now().UTC().Truncate(time.Second)
+	return tree.NewString(time.Now().UTC().Format(time.RFC3339))
 }
 
 // steadyEnd keeps the end that a mark has until it has come. A hook may answer "one more minute" each
@@ -158,5 +158,5 @@ func release(work tree.Value) tree.Value {
 	if !work.Get(removalPath...).Exists() {
 		work = work.Without(heldLabelPath...)
 	}
-	return work.Without(heldPath...).Without(heldTemplatePath...)
+	return work.Without(heldPath...).Without(heldTemplatePath...).Without(heldSincePath...)
 }

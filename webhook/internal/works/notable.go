@@ -3,6 +3,7 @@ package works
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,6 +20,8 @@ type Notable struct {
 	metav1.TypeMeta
 	Work
 	Template karmada.Template
+	// HeldSince is zero if the Work does not tell.
+	HeldSince time.Time
 	// Conflicts counts those in the Work's status, which only a ConfigMap or Secret has.
 	Conflicts int
 	Stuck     karmada.StuckCause
@@ -66,6 +69,7 @@ func asNotable(stored *unstructured.Unstructured) runtime.Object {
 		return nil
 	}
 	n.Template, n.KeepsEdits = karmada.TemplateOf(manifest), interpreter.OptsIn(manifest)
+	n.HeldSince, _ = time.Parse(time.RFC3339, work.Annotations[karmada.AnnotationHeldSince])
 	if work.HasHadCopy() && karmada.ReportsEdits(manifest.GroupVersionKind()) {
 		status := work.Status.ManifestStatuses[0].Status
 		n.Conflicts = len(status.Conflicts) + status.OmittedConflicts
