@@ -101,7 +101,7 @@ func (p *Plan) lose(c *fleet.Copy, what string) {
 
 // workAnnotations are all that Holdfast writes on a Work itself.
 var workAnnotations = []string{
-	karmada.AnnotationHeld, karmada.AnnotationRemovalHeld, karmada.AnnotationNeeded, karmada.AnnotationHeldTemplate, karmada.AnnotationRestored,
+	karmada.AnnotationHeld, karmada.AnnotationRemovalHeld, karmada.AnnotationNeeded, karmada.AnnotationHeldTemplate, karmada.AnnotationHeldSince, karmada.AnnotationRestored,
 	karmada.AnnotationHotfix,
 }
 
