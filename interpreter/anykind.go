@@ -49,8 +49,11 @@ func retainObject(p policy, crd tree.Value, desired, observed Object) (Retained,
 		desired = desired.With(observed.Get(basePath...), basePath...).With(observed.Get(baseTextPath...), baseTextPath...)
 	}
 	result, err := v.merge(p, desired, readConflicts(observed))
-	result.Object = fitBase(result.Object)
-	return result, err
+	if err != nil {
+		return Retained{}, err
+	}
+	result.Object = writeConflictBase(fitBase(result.Object), observed, v.befores(result.Changes, observed))
+	return result, nil
 }
 
 // optOut returns the edits that end because the template no longer opts in.

@@ -74,7 +74,8 @@ func isFromCopy(desired, observed Object, key string) bool {
 
 // Unstamp returns o without the annotations that Holdfast writes.
 func Unstamp(o Object) Object {
-	return WithoutBaseText(o).withoutAnnotation(AnnotationBase).withoutAnnotation(AnnotationConflicts).withoutAnnotation(annotationHookValues).withoutAnnotation(annotationAdded)
+	return WithoutBaseText(o).withoutAnnotation(AnnotationBase).withoutAnnotation(AnnotationConflicts).withoutAnnotation(annotationHookValues).withoutAnnotation(annotationAdded).
+		withoutAnnotation(annotationConflictBase)
 }
 
 func retainData(p policy, desired, observed Object) (Retained, error) {
@@ -118,7 +119,7 @@ func retainData(p policy, desired, observed Object) (Retained, error) {
 
 	result := writeData(desired, m.replacements)
 	result = writeConflicts(result, m.conflicts, min(standing.Omitted, len(m.replacements)-len(m.conflicts)))
-	return Retained{Object: fitBase(result), Changes: m.changes}, nil
+	return Retained{Object: writeConflictBase(fitBase(result), observed, m.befores(observed)), Changes: m.changes}, nil
 }
 
 var basePath = []string{"metadata", "annotations", AnnotationBase}

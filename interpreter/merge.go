@@ -39,6 +39,8 @@ type merger struct {
 	replacements map[string]datum
 	changes      []Change
 	conflicts    []Conflict
+	// arisen are the keys with a new conflict that stands.
+	arisen []pair
 }
 
 func (m *merger) merge(template, member dataSet) {
@@ -49,11 +51,14 @@ func (m *merger) merge(template, member dataSet) {
 }
 
 func (m *merger) decideAll(template, member dataSet) {
-	m.merged, m.replacements, m.conflicts = nil, nil, nil
+	m.merged, m.replacements, m.conflicts, m.arisen = nil, nil, nil, nil
 	m.changes = make([]Change, 0, max(len(template), len(member)))
 	for p := range pairs(template, member) {
 		action, reason := m.decide(p)
 		m.changes = append(m.changes, Change{Key: p.key, Action: action, Reason: reason})
+		if action == Conflicted && !m.templateWins {
+			m.arisen = append(m.arisen, p)
+		}
 	}
 }
 

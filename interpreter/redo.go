@@ -112,7 +112,7 @@ func redoData(p policy, manifest, target Object, edits []Edit, force bool) (Reta
 		return Retained{}, fmt.Errorf("got %d bytes of data with the edit, want at most %d", size, maxData)
 	}
 	if !force && m.conflicts != nil {
-		result = addConflicts(result, m.conflicts)
+		result = writeConflictBase(addConflicts(result, m.conflicts), target, m.befores(target))
 	}
 	return Retained{Object: result, Changes: changesOf(after, m.changes)}, nil
 }

@@ -94,7 +94,7 @@ func TestRedo(t *testing.T) {
 			assert.Equal(t, c.want, show(result.Object.Get(path...)))
 			_, recorded := result.Object.Annotation(interpreter.AnnotationConflicts)
 			assert.Equal(t, c.recorded, recorded)
-			rest := result.Object.Without("metadata", "annotations", interpreter.AnnotationConflicts).Without(path...)
+			rest := result.Object.Without("metadata", "annotations", interpreter.AnnotationConflicts).Without("metadata", "annotations", conflictBase).Without(path...)
 			assert.True(t, rest.Get().Equal(target.Without(path...).Get()), "nothing else changes")
 		})
 	}

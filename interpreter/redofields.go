@@ -50,7 +50,7 @@ func redoObject(p policy, manifest, target Object, edits []Edit, force bool) (Re
 	conflicts := readConflicts(result.Object).Conflicts
 	o := copyAnnotations(result.Object, target, AnnotationConflicts)
 	if !force && conflicts != nil {
-		o = addConflicts(o, conflicts)
+		o = writeConflictBase(addConflicts(o, conflicts), target, v.befores(result.Changes, target))
 	}
 	return Retained{Object: writeAdditions(o, contentEdits(manifest, o, objects.AllByMember)), Changes: changes}, nil
 }

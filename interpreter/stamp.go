@@ -131,7 +131,7 @@ func roomForStamp(o Object) int {
 	room := maxAnnotationsSize - maxConflictsSize - listsAndNames
 	for key, value := range o.Get("metadata", "annotations").Fields() {
 		switch key {
-		case AnnotationBase, AnnotationBaseText, AnnotationConflicts, annotationAdded, karmadakeys.ManagedAnnotations, karmadakeys.ManagedLabels:
+		case AnnotationBase, AnnotationBaseText, AnnotationConflicts, annotationConflictBase, annotationAdded, karmadakeys.ManagedAnnotations, karmadakeys.ManagedLabels:
 		default:
 			room -= 2*len(key) + 1 + len(value.Text()) // The key stands in a list too.
 		}

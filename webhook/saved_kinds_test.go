@@ -2,13 +2,16 @@ package webhook_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"holdfast.dev/holdfast/internal/karmada"
 	kt "holdfast.dev/holdfast/internal/karmadatest"
 	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
 	"holdfast.dev/holdfast/webhook"
 )
 
@@ -48,6 +51,34 @@ func TestSavedEditsOfADeployment(t *testing.T) {
 		c.change(`metadata: {annotations: {holdfast.dev/on-conflict: template}}, ` + containers + `[{name: app, image: "app:3"}]}}}`)
 		c.saves("Ended; 1 ConflictLost /spec/template/spec/containers/[name=app]/image=app:2>app:fix")
 		assert.Empty(t, c.record().Spec.Conflicts)
+	})
+	t.Run("a conflict returns with its cluster", func(t *testing.T) {
+		c := edited(t, `[{name: app, image: "app:fix"}]`, image)
+		c.change(containers + `[{name: app, image: "app:2"}]}}}`)
+		kt.Eventually(t, func(collect *assert.CollectT) { assert.NotEmpty(collect, c.record().Spec.Conflicts) })
+		want := c.copy.GetAnnotations()[interpreter.AnnotationConflicts]
+		require.NoError(t, h.Client.Delete(t.Context(), c.work))
+		kt.Eventually(t, func(collect *assert.CollectT) { assert.EqualValues(collect, "Waiting", c.record().Spec.State) })
+		c.join()
+		assert.Equal(t, want, c.copy.GetAnnotations()[interpreter.AnnotationConflicts])
+	})
+	t.Run("a request clears a conflict and keeps the edit", func(t *testing.T) {
+		c := edited(t, `[{name: app, image: "app:fix"}]`, image)
+		c.change(containers + `[{name: app, image: "app:2"}]}}}`)
+		kt.Eventually(t, func(collect *assert.CollectT) { assert.NotEmpty(collect, c.record().Spec.Conflicts) })
+		api, err := karmada.NewClient(h.Config)
+		require.NoError(t, err)
+		record, reported := c.record(), tree.NewString(c.copy.GetAnnotations()[interpreter.AnnotationConflicts])
+		record.Spec.Request = &karmada.EditRequest{Time: time.Now(), Keys: []karmada.RequestedKey{
+			{Path: []string{"metadata", "annotations", interpreter.AnnotationConflicts}, From: reported},
+		}}
+		require.NoError(t, api.SaveEdit(t.Context(), record))
+		kt.Eventually(t, func(collect *assert.CollectT) {
+			c.retain()
+			assert.Nil(collect, c.record().Spec.Request)
+		})
+		assert.Empty(t, c.record().Spec.Conflicts)
+		c.saves("InCopy; 1 /spec/template/spec/containers/[name=app]/image=app:2>app:fix")
 	})
 	t.Run("the template adopts a sidecar", func(t *testing.T) {
 		c := edited(t, `[`+proxy+`, {name: app, image: "app:1"}]`, sidecar)

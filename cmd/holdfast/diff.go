@@ -58,8 +58,6 @@ func diffSelection(j job, gate *gate) error {
 	for _, c := range copies {
 		binding := karmada.BindingOf(c.Work.Annotations)
 		byBinding[binding] = append(byBinding[binding], c)
-		edits, _ := interpreter.Inspect(c.Member)
-		gate.record(foundConflict, len(edits.Conflicts)+len(c.Status().Conflicts) > 0)
 		gate.record(foundStuck, meta.IsStatusConditionFalse(c.Work.Status.Conditions, "Applied"))
 	}
 	for _, o := range objects {
@@ -116,6 +114,7 @@ func diff(j job, gate *gate, o fleet.Object, copies []*fleet.Copy) error {
 		painter.Line(term.Bold, "# namespace "+o.Namespace)
 	}
 	edited.print(painter, o.Template, "in", "template", "member")
+	gate.record(foundConflict, printConflicts(painter, copies))
 	resumed.print(painter, o.Template, "at the resume, in", "held", "resumed")
 	gate.record(foundOther, len(edited)+len(resumed) > 0)
 	return err

@@ -179,7 +179,7 @@ func TestFleetCommands(t *testing.T) {
 			return setUpScript(env)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"edit": d.edit, "sync": d.sync, "stored": d.stored, "save": d.save, "requested": d.requested, "large": d.large,
+			"edit": d.edit, "sync": d.sync, "stored": d.stored, "save": d.save, "requested": d.requested, "large": d.large, "create": d.create,
 		},
 	})
 
@@ -230,10 +230,10 @@ func TestFleetCommands(t *testing.T) {
 		d.execute(memberCopy, "member1")
 		for meanwhile, want := range map[string]map[string]string{`{a: again}`: {"a": "again"}, `{b: new}`: {"a": "1", "b": "new"}} {
 			d.api.Patch(t, memberCopy, `data: {a: edited, b: null}`)
-			answer := readerFunc(func(p []byte) (int, error) {
+			answer := io.MultiReader(readerFunc(func([]byte) (int, error) {
 				d.api.Patch(t, memberCopy, "data: %s", meanwhile)
-				return copy(p, "y\n"), nil
-			})
+				return 0, io.EOF
+			}), strings.NewReader("y\n"))
 			run(t.Context(), []string{"holdfast", "reset", "cm/app", "-n", "shop", "--cluster", "member1", "--kubeconfig", d.kubeconfig, "--cache-dir", t.TempDir()},
 				genericiooptions.IOStreams{In: answer, Out: io.Discard, ErrOut: io.Discard})
 			assert.Equal(t, want, kt.Data(d.api.Read(t, memberCopy)))

@@ -58,7 +58,7 @@ func newRoot(program string) *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(serve.Command(), newTry(), newStatus(), newDiff(), newExport(), newReset(), newHistory(), newRestore(),
+	root.AddCommand(serve.Command(), newTry(), newStatus(), newDiff(), newExport(), newReset(), newResolve(), newPromote(), newUnexport(), newHistory(), newRestore(),
 		newPause(), newResume(), newHotfix(), newDoctor(), newUninstall(), newVersion())
 	return root
 }

@@ -1,19 +1,15 @@
 package main
 
 import (
-	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
 	"holdfast.dev/holdfast/cmd/holdfast/internal/term"
+	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/interpreter"
-	"holdfast.dev/holdfast/interpreter/tree"
 )
 
 type resetFlags struct {
@@ -29,12 +25,12 @@ func newReset() *cobra.Command {
 first. If one of those keys is edited again meanwhile, nothing is reset. Where the cluster proxy cannot
 reach the cluster, the server makes the change.`,
 		Example: `  holdfast reset configmap/app -n shop --cluster member1
-  holdfast reset cm app --cluster member1 --key level --yes
+  holdfast reset cm app --cluster member1 --key level --key app.yaml:/server/port --yes
   holdfast reset deploy/web --cluster member1 --key '/spec/template/spec/containers/[name=app]/image'`,
 	}
 	var f resetFlags
 	cmd.RunE = addSelection(cmd).addCluster(cmd, "the cluster whose copy is reset").run(f.reset)
-	cmd.Flags().StringArrayVar(&f.keys, "key", nil, "reset only this key or field; may be repeated")
+	cmd.Flags().StringArrayVar(&f.keys, "key", nil, "reset only this KEY[:PLACE], as status prints it; may be repeated")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "only show what would be lost")
 	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask")
 	cobra.CheckErr(cmd.MarkFlagRequired("cluster"))
@@ -46,35 +42,18 @@ func (f *resetFlags) reset(j job) error {
 	if err != nil {
 		return err
 	}
-	edits := interpreter.MemberEdits(c.Manifest, c.Member)
-	if c.Recalled != nil {
-		for _, key := range c.Recalled.Valueless {
-			edits = append(edits, interpreter.Edit{Path: key.Path})
-		}
-	}
+	edits, _ := c.Edits(nil) // Only a place can be wrong.
 	where := shortName(o.Template) + " in " + c.Cluster()
 	if len(edits) == 0 && c.Recalled != nil && c.Recalled.Unknown != nil {
 		return fmt.Errorf("the edits of %s are unknown; nothing was reset", where)
 	}
-	if edits, err = f.choose(edits); err != nil {
-		return err
+	if edits, err = c.Edits(f.keys); err != nil {
+		return fmt.Errorf("--key: %w", err)
 	} else if len(edits) == 0 {
 		note(j.Command, "%s has no edits", where)
 		return nil
 	}
-	lost := group{clusters: []string{c.Cluster()}}
-	var unseen []string
-	for _, edit := range edits {
-		if edit.Template.Exists() || edit.Member.Exists() {
-			lost.edits = append(lost.edits, interpreter.Edit{Path: edit.Path, Template: edit.Member, Member: edit.Template})
-		} else {
-			unseen = append(unseen, edit.Name())
-		}
-	}
-	if unseen != nil {
-		lost.summary = "whatever it has in " + strings.Join(unseen, ", ") + " is lost for good"
-	}
-	groups{lost}.print(term.NewPainter(j.OutOrStdout()), o.Template, "is reset in", "member", "template")
+	printGivenUp(j, o.Template, c.Cluster(), edits)
 	if f.dryRun {
 		note(j.Command, "Nothing was reset (dry run).")
 		return nil
@@ -93,35 +72,19 @@ func (f *resetFlags) reset(j job) error {
 	return nil
 }
 
-func (f *resetFlags) choose(edits []interpreter.Edit) ([]interpreter.Edit, error) {
-	var names []string
+// printGivenUp shows edits as the change that gives them up.
+func printGivenUp(j job, t karmada.Template, cluster string, edits []interpreter.Edit) {
+	lost := group{clusters: []string{cluster}}
+	var unseen []string
 	for _, edit := range edits {
-		names = append(names, edit.Name())
-	}
-	for i, key := range f.keys {
-		if path, err := tree.ParsePointer(key); err == nil && len(path) > 0 { // A selector may have plain slashes.
-			key = interpreter.Edit{Path: path}.Name()
-			f.keys[i] = key
-		}
-		if !slices.Contains(names, key) {
-			return nil, fmt.Errorf("--key: %q is not edited; the edits are: %s", key, cmp.Or(fleet.Summary(names, 10), "none"))
+		if edit.Template.Exists() || edit.Member.Exists() {
+			lost.edits = append(lost.edits, interpreter.Edit{Path: edit.Path, Template: edit.Member, Member: edit.Template})
+		} else {
+			unseen = append(unseen, edit.Name())
 		}
 	}
-	return slices.DeleteFunc(edits, func(e interpreter.Edit) bool { return f.keys != nil && !slices.Contains(f.keys, e.Name()) }), nil
-}
-
-// confirm takes an interrupt, or the end of the input, for no.
-func confirm(cmd *cobra.Command, question string) bool {
-	fmt.Fprint(cmd.ErrOrStderr(), question, " [y/N] ")
-	answer := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
-		answer <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case word := <-answer:
-		return word == "y" || word == "yes"
-	case <-cmd.Context().Done():
-		return false
+	if unseen != nil {
+		lost.summary = "whatever it has in " + strings.Join(unseen, ", ") + " is lost for good"
 	}
+	groups{lost}.print(term.NewPainter(j.OutOrStdout()), t, "is reset in", "member", "template")
 }

@@ -168,8 +168,8 @@ func (j job) copies(objects []fleet.Object, keep func(*fleet.Copy) bool) ([]*fle
 	return copies, err
 }
 
-// writable returns the named object's copy in the cluster of --cluster.
-func (j job) writable() (fleet.Object, *fleet.Copy, error) {
+// delivered returns the named object's copy in the cluster of --cluster.
+func (j job) delivered() (fleet.Object, *fleet.Copy, error) {
 	if j.selection.Cluster == "" {
 		return fleet.Object{}, nil, errors.New("--cluster: got nothing, want the name of a cluster")
 	}
@@ -180,11 +180,20 @@ func (j job) writable() (fleet.Object, *fleet.Copy, error) {
 	if len(copies) != 1 || copies[0].IsNew() {
 		return o, nil, fmt.Errorf("%s has not been delivered to %s", o.Template, j.selection.Cluster)
 	}
-	if err := copies[0].CheckWritable(); err != nil {
+	return o, copies[0], nil
+}
+
+// writable is delivered for a copy that is to be changed.
+func (j job) writable() (fleet.Object, *fleet.Copy, error) {
+	o, c, err := j.delivered()
+	if err != nil {
 		return o, nil, err
 	}
-	j.explain(copies[0])
-	return o, copies[0], nil
+	if err := c.CheckWritable(); err != nil {
+		return o, nil, err
+	}
+	j.explain(c)
+	return o, c, nil
 }
 
 // explain tells the user about a copy that could not be read, and reports whether all of it is known.

@@ -148,6 +148,9 @@ func notesOn(r fleet.Row) (notes []string) {
 	if r.Hotfix != nil {
 		notes = append(notes, r.Hotfix.String())
 	}
+	if r.Exported != nil {
+		notes = append(notes, r.Exported.String())
+	}
 	if r.NotKept {
 		notes = append(notes, karmada.WhyNotKept(r.GroupVersionKind()))
 	}

@@ -5,7 +5,7 @@ metadata:
   labels:
     app.kubernetes.io/managed-by: holdfast
   annotations:
-    holdfast.dev/revision: "2" # Raise it with each change to this file.
+    holdfast.dev/revision: "3" # Raise it with each change to this file.
 spec:
   group: holdfast.dev
   scope: Namespaced
@@ -114,15 +114,17 @@ spec:
                         time: {type: string, format: date-time, description: When the server saw the end.}
                         earlierTemplate: {type: boolean, description: The edit was made to an earlier template of the same name.}
                 conflicts:
-                  description: The conflicts that stand, for kinds other than ConfigMap and Secret.
+                  description: The conflicts that stand in the copy, or that stood when its cluster left.
                   type: array
                   items:
                     type: object
                     required: [key]
                     properties:
-                      key: {type: string, description: A JSON pointer to the field or item.}
+                      key: {type: string, description: "A key of the data, or a JSON pointer to the field or item."}
+                      lines: {type: string, description: "The lines of the template's file, such as 3-4,9."}
+                      paths: {type: string, description: "The settings in the file, as pointers with commas between them."}
                 memberOptIn:
-                  description: For those kinds, active or ignored if the member has opted its copy in.
+                  description: For kinds other than ConfigMap and Secret, active or ignored if the member has opted its copy in.
                   type: string
                 ended:
                   description: The last edits that ended, the newest first.
@@ -133,7 +135,7 @@ spec:
                     properties: *revision
                 request:
                   description: >-
-                    A change to the copy that holdfast reset or holdfast restore asks for, where Karmada's proxy cannot
+                    A change to the copy that holdfast reset, resolve or restore asks for, where Karmada's proxy cannot
                     reach the cluster. The server removes it when it is done, or after a minute.
                   type: object
                   required: [time]

@@ -32,7 +32,7 @@ const (
 	AnnotationEditOldest = "holdfast.dev/oldest-end"
 	// AnnotationEditRequest is the time of a request that is still open.
 	AnnotationEditRequest = "holdfast.dev/request"
-	// AnnotationEditCopy is CLUSTER/KIND/NAMESPACE/NAME, and AnnotationEditConflicts the number of conflicts in the spec.
+	// AnnotationEditCopy is CLUSTER/KIND/NAMESPACE/NAME, and AnnotationEditConflicts the number of conflicts in a copy whose status cannot report them.
 	AnnotationEditCopy      = "holdfast.dev/copy"
 	AnnotationEditConflicts = "holdfast.dev/conflict-count"
 	// AnnotationEditDropped is when an edit last left the copy against the member's will.
@@ -60,9 +60,10 @@ type MemberEditSpec struct {
 	// Copy is the one that the server had last seen when it wrote the record.
 	Copy    SeenCopy  `json:"copy,omitzero"`
 	Current *Revision `json:"current,omitempty"`
-	// Conflicts and MemberOptIn are kept for the kinds whose status is Karmada's own, and so cannot report them.
-	Conflicts   []interpreter.Conflict `json:"conflicts,omitempty"`
-	MemberOptIn interpreter.OptIn      `json:"memberOptIn,omitempty"`
+	// Conflicts stand in the copy, or wait with its edit.
+	Conflicts []interpreter.Conflict `json:"conflicts,omitempty"`
+	// MemberOptIn is kept for the kinds whose status is Karmada's own, and so cannot report it.
+	MemberOptIn interpreter.OptIn `json:"memberOptIn,omitempty"`
 	// Ended has the newest first.
 	Ended   []Revision   `json:"ended,omitempty"`
 	Request *EditRequest `json:"request,omitempty"`
@@ -241,7 +242,7 @@ func (c *Client) SaveEdit(ctx context.Context, e *MemberEdit) error {
 	}
 	t := e.Spec.Template
 	e.Annotations[AnnotationEditCopy] = strings.Join([]string{e.Spec.Cluster, t.Kind, t.Namespace, t.Name}, "/")
-	if delete(e.Annotations, AnnotationEditConflicts); len(e.Spec.Conflicts) > 0 {
+	if delete(e.Annotations, AnnotationEditConflicts); len(e.Spec.Conflicts) > 0 && e.Spec.State != Waiting && !ReportsEdits(e.Spec.Template.GroupVersionKind()) {
 		e.Annotations[AnnotationEditConflicts] = strconv.Itoa(len(e.Spec.Conflicts))
 	}
 	if revisions := e.Revisions(); len(revisions) > 0 {

@@ -38,7 +38,7 @@ type Story struct {
 
 	// Each is the zero Object until it exists. The manifest is the one in the Work.
 	crd, template, manifest, member interpreter.Object
-	pause                      interpreter.Pause
+	pause                           interpreter.Pause
 }
 
 // New starts a story for the named cluster. The hooks run after the built-in one, as in the server.

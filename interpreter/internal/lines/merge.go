@@ -15,13 +15,19 @@ type Request struct {
 	TemplateWins     bool
 	// Standing are the conflicts of earlier merges, in the lines of the base.
 	Standing []Range
+	// Revert gives the Standing lines the template's version. Base must be the template's.
+	Revert bool
 }
+
+// An Excerpt is what the two sides say in one place. It is empty for a side that has nothing there.
+type Excerpt struct{ Member, Template string }
 
 // A Result is the merged text.
 type Result struct {
 	Text []byte
 	// Conflicts are where the changes overlapped, and Standing where the member still differs since an earlier one.
 	Conflicts, Standing []Range
+	Reverted            []Excerpt
 }
 
 // A version is one side, and how far the merge has got in it.

@@ -8,6 +8,8 @@ import (
 // settle writes what becomes of a cluster.
 func (m *merger) settle(c cluster) {
 	switch {
+	case m.Revert:
+		m.revert(c)
 	case !c.byTemplate:
 		m.keepMembers(c)
 	case !c.byMember:
@@ -23,8 +25,7 @@ func (m *merger) settle(c cluster) {
 // where Merge takes changes that git would call a conflict.
 func (m *merger) settleEachLine(c cluster) {
 	for i := range c.base.To - c.base.From {
-		nth := func(r Range) Range { return Range{r.From + i, r.From + i + 1} }
-		line := cluster{base: nth(c.base), member: nth(c.member), template: nth(c.template)}
+		line := c.line(i)
 		switch m.base[line.base.From] {
 		case m.template.ids[line.template.From]:
 			m.keepMembers(line)
@@ -38,11 +39,43 @@ func (m *merger) settleEachLine(c cluster) {
 
 func (m *merger) keepMembers(c cluster) {
 	m.write(&m.member, c.member)
-	if slices.ContainsFunc(m.Request.Standing, func(r Range) bool {
-		return r.From < c.base.To && c.base.From < r.To || c.base.From == c.base.To && r.From <= c.base.From && c.base.From <= r.To
-	}) {
+	if m.stoodAt(c) {
 		m.Result.Standing = append(m.Result.Standing, c.template)
 	}
+}
+
+func (m *merger) stoodAt(c cluster) bool {
+	return slices.ContainsFunc(m.Request.Standing, func(r Range) bool {
+		return r.From < c.base.To && c.base.From < r.To || c.base.From == c.base.To && r.From <= c.base.From && c.base.From <= r.To
+	})
+}
+
+// revert undoes a change of the member's if it is in the Standing lines. Lines that were replaced one for one count singly.
+func (m *merger) revert(c cluster) {
+	switch n := c.base.To - c.base.From; {
+	case !c.resized && n > 1:
+		for i := range n {
+			m.revert(c.line(i))
+		}
+	case m.stoodAt(c):
+		m.write(&m.template, c.template)
+		m.Reverted = append(m.Reverted, Excerpt{Member: m.member.text(c.member), Template: m.template.text(c.template)})
+	default:
+		m.write(&m.member, c.member)
+	}
+}
+
+func (v *version) text(r Range) string {
+	if r.From == r.To {
+		return ""
+	}
+	return string(bytes.Join(v.lines[r.From:r.To], []byte("\n"))) + "\n"
+}
+
+// line returns one line of a cluster that is not resized.
+func (c cluster) line(i int) cluster {
+	nth := func(r Range) Range { return Range{r.From + i, r.From + i + 1} }
+	return cluster{base: nth(c.base), member: nth(c.member), template: nth(c.template)}
 }
 
 // settleOverlap leaves to on-conflict only the lines between those on which both sides agree.

@@ -62,7 +62,7 @@ type merger struct {
 }
 
 func (m *merger) winner() side {
-	if m.TemplateWins {
+	if m.TemplateWins || m.Revert {
 		return template
 	}
 	return member
@@ -81,8 +81,13 @@ func (m *merger) decide(e *entry) {
 	}
 	conflicts := len(m.conflicts)
 	here, below := m.stoodAt(e)
+	if here && m.Revert {
+		e.take(template)
+		m.standing = append(m.standing, place{entry: e})
+		return
+	}
 	m.decideSetting(e, below)
-	if len(m.conflicts) == conflicts && (here || below && e.fate != combined) && e.keepsAnEdit() {
+	if !m.Revert && len(m.conflicts) == conflicts && (here || below && e.fate != combined) && e.keepsAnEdit() {
 		m.standing = append(m.standing, place{entry: e})
 	}
 }

@@ -13,6 +13,8 @@ type Request struct {
 	Base, Member, Template string
 	TemplateWins           bool
 	Standing               Standing
+	// Revert gives the Standing paths the template's version. Base must be the template.
+	Revert bool
 	// MergeEmbedded merges a file that is the value of the named setting. Without it, or if it
 	// reports false, such a value is one setting.
 	MergeEmbedded func(name, base, member, template string) (merged string, clean, ok bool)
@@ -32,6 +34,8 @@ type Result struct {
 	Conflicts, Standing []Conflict
 	// Agreed is set if the member's version means what the template's does.
 	Agreed bool
+	// Reverted has what the two sides said where Revert has changed something.
+	Reverted []lines.Excerpt
 }
 
 // A Conflict is a setting that the two sides changed in different ways.
@@ -89,7 +93,7 @@ func Merge(request Request) (Result, error) {
 	}
 	return Result{
 		Text:      mergeEnvelopes(envelopes).wrap(text),
-		Conflicts: m.describe(m.conflicts), Standing: m.describe(m.standing),
+		Conflicts: m.describe(m.conflicts), Standing: m.describe(m.standing), Reverted: m.reverted(),
 		Agreed: len(m.conflicts) == 0 && text == m.texts[member] && agree(root.nodes[member], root.nodes[template]),
 	}, nil
 }

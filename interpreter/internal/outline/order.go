@@ -81,6 +81,7 @@ func (m *merger) orderConflicts(s *siblings, moved [3]map[*entry]bool) bool {
 	}
 	if slices.Contains(m.Standing.Paths, order.path(base)) {
 		m.standing = append(m.standing, order)
+		return m.Revert
 	}
 	return false
 }

@@ -119,6 +119,26 @@ func (m *merger) describe(places []place) []Conflict {
 	return conflicts
 }
 
+func (m *merger) reverted() (excerpts []lines.Excerpt) {
+	if !m.Revert {
+		return nil
+	}
+	for _, p := range m.standing {
+		excerpts = append(excerpts, lines.Excerpt{Member: m.excerpt(p.entry, member), Template: m.excerpt(p.entry, template)})
+	}
+	return excerpts
+}
+
+// excerpt returns an entry's text in one version, without the indentation of its first line.
+func (m *merger) excerpt(e *entry, in side) string {
+	n := e.nodes[in]
+	if n == nil {
+		return ""
+	}
+	indent := n.start - strings.LastIndexByte(m.texts[in][:n.start], '\n') - 1
+	return strings.ReplaceAll(strings.TrimSpace(n.raw), "\n"+strings.Repeat(" ", indent), "\n") + "\n"
+}
+
 // stoodAt reports whether an earlier merge left a conflict in an entry, or somewhere below it.
 func (m *merger) stoodAt(e *entry) (here, below bool) {
 	if len(m.Standing.Paths)+len(m.Standing.Lines) == 0 || sameBytes(e.nodes[member], e.nodes[template]) {

@@ -50,20 +50,21 @@ func (r *record) welcome(manifest interpreter.Object, keys []karmada.SavedKey) {
 
 // leave ends the current edit, because its Work is gone.
 func (r *record) leave(cause karmada.EndCause) {
+	conflicts := r.Spec.Conflicts
 	if r.Spec.Conflicts, r.Spec.MemberOptIn = nil, ""; r.Spec.Current == nil {
 		return
 	}
 	current := *r.Spec.Current
 	r.Spec.Current, r.Spec.Request, r.Spec.State = nil, nil, karmada.Ended
 	if r.end(current, cause, current.Number); cause == karmada.CauseClusterLeft && current.NoValues == "" {
-		r.Spec.State = karmada.Waiting
+		r.Spec.State, r.Spec.Conflicts = karmada.Waiting, conflicts
 	}
 }
 
 // startAnew leaves only history of a template that has been made anew.
 func (r *record) startAnew() {
 	r.leave(karmada.CauseTemplateDeleted)
-	r.Spec.State = karmada.Ended
+	r.Spec.State, r.Spec.Conflicts = karmada.Ended, nil
 	for _, old := range r.Spec.Ended {
 		if old.End != nil {
 			old.End.EarlierTemplate = true

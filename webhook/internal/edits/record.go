@@ -87,9 +87,8 @@ func (r *record) see(ctx context.Context, s sighting, manifest interpreter.Objec
 	s.blameHotfix(lost)
 	isRetry := seen == spec.Copy
 	spec.Template, spec.Copy, spec.Current = template, seen, nil
-	if d := s.decision; d != nil && !hasData(s.member) {
-		found, _ := interpreter.Inspect(d.Retained.Object) // It fails only for data.
-		spec.Conflicts, spec.MemberOptIn = found.Conflicts, d.MemberOptIn
+	if spec.Conflicts = s.conflicts(); s.decision != nil && !hasData(s.member) {
+		spec.MemberOptIn = s.decision.MemberOptIn
 	}
 	if len(keys) == 0 {
 		before.Keys = nil // Its number passes to what has ended.

@@ -58,7 +58,8 @@ func withSavedValues(manifest, member interpreter.Object) interpreter.Object {
 		return member
 	}
 	if known, err := interpreter.Apply(manifest, interpreter.MemberEdits(manifest, member)); err == nil {
-		return known
+		conflicts := []string{"metadata", "annotations", interpreter.AnnotationConflicts}
+		return known.With(member.Get(conflicts...), conflicts...)
 	}
 	return member
 }

@@ -44,15 +44,17 @@ func (s *Saver) Restore(ctx context.Context, stored, incoming tree.Value) (tree.
 		return work, nil
 	}
 	manifest, ref := manifests[0], karmada.MemberEditRef(karmada.BindingOf(typed.Annotations), karmada.ClusterOf(typed.Namespace))
-	revision, err := s.waiting(ctx, ref, karmada.TemplateOf(manifest).UID, before.UID)
-	if revision == nil {
+	r, err := s.waiting(ctx, ref, karmada.TemplateOf(manifest).UID, before.UID)
+	if r == nil {
 		return work, err
 	}
+	revision := r.Revisions()[0]
 	redone, err := interpreter.Redo(manifest, manifest, revision.Edits(), false)
 	if err != nil {
 		s.Log.Warn("a saved edit does not fit the template", "record", ref.String(), "error", err)
 		return work, nil
 	}
+	redone.Object = interpreter.WithConflicts(redone.Object, stillStanding(r.Spec.Conflicts, revision, manifest, redone.Object), 0)
 	undo := tree.Patch(redone.Object.Get(), manifest.Get())
 	if undo == nil {
 		return work, nil
@@ -65,6 +67,22 @@ func (s *Saver) Restore(ctx context.Context, stored, incoming tree.Value) (tree.
 	return restored, nil
 }
 
+// stillStanding returns the conflicts that an edit had when its cluster left, and brings back into restored.
+func stillStanding(conflicts []interpreter.Conflict, edit karmada.Revision, manifest, restored interpreter.Object) (standing []interpreter.Conflict) {
+	for _, c := range conflicts {
+		path, _ := tree.ParsePointer(strings.TrimSuffix(c.Key, "/"))
+		if i := slices.IndexFunc(edit.Keys, func(key karmada.SavedKey) bool { return key.Name() == c.Key }); i >= 0 {
+			if path = edit.Keys[i].Path; c.Paths == "" && !edit.Keys[i].Template.Equal(manifest.Get(path...)) {
+				c.Lines = "" // They may have moved, so all of the key is in question.
+			}
+		}
+		if !restored.Get(path...).Equal(manifest.Get(path...)) {
+			standing = append(standing, c)
+		}
+	}
+	return standing
+}
+
 // fitsInEtcd leaves room for what Karmada and the API server add to a Work.
 func fitsInEtcd(work tree.Value) bool {
 	text, _ := json.Marshal(work)
@@ -75,8 +93,8 @@ func isApplied(work *karmada.Work) bool {
 	return meta.IsStatusConditionTrue(work.Status.Conditions, "Applied")
 }
 
-// waiting returns the edit that a new Work's copy is to get, or nil. The Work has no UID before it is stored.
-func (s *Saver) waiting(ctx context.Context, ref karmada.Ref, template, work types.UID) (*karmada.Revision, error) {
+// waiting returns the record whose newest edit a new Work's copy is to get, or nil. The Work has no UID before it is stored.
+func (s *Saver) waiting(ctx context.Context, ref karmada.Ref, template, work types.UID) (*karmada.MemberEdit, error) {
 	if !s.isOpen(ref) {
 		return nil, nil
 	}
@@ -86,7 +104,7 @@ func (s *Saver) waiting(ctx context.Context, ref karmada.Ref, template, work typ
 	}
 	// It is still the current edit if the cluster has returned before its leaving was saved.
 	if revisions := r.Revisions(); len(revisions) > 0 && revisions[0].NoValues == "" {
-		return &revisions[0], nil
+		return r, nil
 	}
 	return nil, nil
 }
@@ -158,7 +176,7 @@ func (s *Saver) finishRestore(ctx context.Context, ref karmada.Ref) error {
 		if err != nil {
 			return err
 		}
-		if revision, err := s.waiting(ctx, karmada.MemberEditRef(binding, karmada.ClusterOf(ref.Namespace)), karmada.TemplateOf(manifest).UID, work.UID); revision != nil || err != nil {
+		if r, err := s.waiting(ctx, karmada.MemberEditRef(binding, karmada.ClusterOf(ref.Namespace)), karmada.TemplateOf(manifest).UID, work.UID); r != nil || err != nil {
 			return err
 		}
 	}

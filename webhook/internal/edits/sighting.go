@@ -75,6 +75,19 @@ func (s sighting) edits(ctx context.Context) (edits []interpreter.Edit, known fu
 	return interpreter.MemberEdits(manifest, result), func([]string) bool { return true }
 }
 
+// conflicts returns those that the copy reports once the answer is applied.
+func (s sighting) conflicts() []interpreter.Conflict {
+	member := s.member
+	if s.decision != nil {
+		member = s.decision.Retained.Object
+	}
+	if _, stands := member.Annotation(interpreter.AnnotationConflicts); !stands {
+		return nil
+	}
+	found, _ := interpreter.Inspect(member) // Retain or InterpretStatus has read its data.
+	return found.Conflicts
+}
+
 // losses returns the cause for each key or pointer whose edit the answer overwrites.
 func (d *Decision) losses() map[string]karmada.EndCause {
 	if d == nil {

@@ -52,10 +52,10 @@ type step struct {
 // edits are part of the manifest by now; the new policy replaces that one, and so repeats them.
 func (c *Copy) Export(ctx context.Context, client *karmada.Client, edits []interpreter.Edit) (*OverridePolicy, error) {
 	template := karmada.TemplateOf(c.Manifest).Unversioned()
-	ref := karmada.Ref{Resource: karmada.Overrides, Namespace: template.Namespace, Name: policyName(template, c.Cluster())}
+	ref := policyRef(template, c.Cluster())
 	policy := &OverridePolicy{APIVersion: ref.Resource.GroupVersion().String(), Kind: "OverridePolicy"}
 	if ref.Namespace == "" {
-		ref.Resource, policy.Kind = karmada.ClusterOverrides, "ClusterOverridePolicy"
+		policy.Kind = "ClusterOverridePolicy"
 	}
 	earlier, err := karmada.Find[OverridePolicy](ctx, client, ref)
 	if err != nil {
@@ -167,11 +167,20 @@ func withoutEarlier(steps []step, pointer string) []step {
 	return steps
 }
 
+func policyRef(t karmada.Template, cluster string) karmada.Ref {
+	if t.Namespace == "" {
+		return karmada.Ref{Resource: karmada.ClusterOverrides, Name: policyName(t, cluster)}
+	}
+	return karmada.Ref{Resource: karmada.Overrides, Namespace: t.Namespace, Name: policyName(t, cluster)}
+}
+
+const policyPrefix = "zz-holdfast-"
+
 var notInNames = regexp.MustCompile(`[^a-z0-9]+`)
 
 // policyName returns a name that sorts last, because Karmada applies policies in the order of their names.
 func policyName(t karmada.Template, cluster string) string {
 	readable := strings.Trim(notInNames.ReplaceAllString(strings.ToLower(t.Name+"-"+cluster), "-"), "-")
 	sum := sha256.Sum256([]byte(t.String() + " " + cluster))
-	return fmt.Sprintf("zz-holdfast-%s-%x", strings.TrimRight(readable[:min(len(readable), 42)], "-"), sum[:4])
+	return fmt.Sprintf("%s%s-%x", policyPrefix, strings.TrimRight(readable[:min(len(readable), 42)], "-"), sum[:4])
 }

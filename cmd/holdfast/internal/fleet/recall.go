@@ -73,6 +73,7 @@ func (c *Copy) recall(ctx context.Context, client *karmada.Client, contact conta
 			c.Member = member
 		}
 	}
+	c.Member = c.withReportedConflicts(c.Member, record)
 	if len(r.Valueless) > 0 {
 		unknown("the edited values of %s (%s)", Summary(names, 5), WhyNoValues(current.NoValues))
 	}

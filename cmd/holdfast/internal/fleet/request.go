@@ -82,7 +82,7 @@ func (c *Copy) submit(ctx context.Context, client *karmada.Client, request *karm
 		record = karmada.NewMemberEdit(karmada.TemplateOf(c.Manifest), c.Cluster())
 	}
 	if other := record.Spec.Request; other != nil && time.Since(other.Time) < karmada.RequestLifetime {
-		return fmt.Errorf("another reset or restore of this copy began %s; try again when it has ended", Ago(other.Time))
+		return fmt.Errorf("another reset, resolve or restore of this copy began %s; try again when it has ended", Ago(other.Time))
 	}
 	metav1.SetMetaDataAnnotation(&record.ObjectMeta, karmada.AnnotationEditWork, c.Work.Namespace+"/"+c.Work.Name)
 	record.Spec.Request = request
@@ -110,10 +110,18 @@ func isOpen(record *karmada.MemberEdit, request *karmada.EditRequest) bool {
 // unmet names the keys that the current edit does not show as requested.
 func (c *Copy) unmet(current karmada.Revision, keys []karmada.RequestedKey) (names []string) {
 	for _, key := range keys {
+		if slices.Equal(key.Path, conflictsPath) { // It is no edit.
+			continue
+		}
 		i := slices.IndexFunc(current.Keys, func(saved karmada.SavedKey) bool { return slices.Equal(saved.Path, key.Path) })
 		met := i >= 0 && current.NoValues == "" && current.Keys[i].Member.Equal(key.To)
 		if key.Reset || key.To.Equal(c.Manifest.Get(key.Path...)) {
 			met = i < 0
+		}
+		for _, saved := range current.Keys { // The key may be a part of a larger edit.
+			if n := len(saved.Path); n < len(key.Path) && slices.Equal(saved.Path, key.Path[:n]) {
+				met = saved.Member.Get(key.Path[n:]...).Equal(key.To)
+			}
 		}
 		if !met {
 			names = append(names, karmada.SavedKey{Path: key.Path}.Name())

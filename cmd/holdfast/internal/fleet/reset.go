@@ -16,6 +16,13 @@ import (
 // Reset gives up edits of a fetched copy, and those that are known by name only. It writes no key that
 // has changed since the copy was read.
 func (c *Copy) Reset(ctx context.Context, client *karmada.Client, edits []interpreter.Edit) error {
+	return c.change(ctx, client, c.undoing(edits), "reset", func(member interpreter.Object, edit interpreter.Edit) (interpreter.Object, error) {
+		return restored(member, c.Manifest, edit)
+	})
+}
+
+// undoing returns the changes that give up edits.
+func (c *Copy) undoing(edits []interpreter.Edit) []interpreter.Edit {
 	undo := make([]interpreter.Edit, len(edits))
 	for i, edit := range edits {
 		if undo[i] = edit.Reversed(); !edit.Member.Exists() {
@@ -23,9 +30,7 @@ func (c *Copy) Reset(ctx context.Context, client *karmada.Client, edits []interp
 		}
 	}
 	slices.Reverse(undo) // Removing an item moves those after it.
-	return c.change(ctx, client, undo, "reset", func(member interpreter.Object, edit interpreter.Edit) (interpreter.Object, error) {
-		return restored(member, c.Manifest, edit)
-	})
+	return undo
 }
 
 // A setter makes one edit on a copy.
@@ -90,6 +95,8 @@ func restored(member, manifest interpreter.Object, edit interpreter.Edit) (inter
 		items, templates := member.Get(parent...).Items(), manifest.Get(parent...).Items()
 		return member.With(tree.NewList(append(items, templates[min(len(items), len(templates)):]...)...), parent...), nil
 	}
-	edit.Member = manifest.Get(path...)
+	if edit.Member.Kind() != tree.String { // A file may be reset in part.
+		edit.Member = manifest.Get(path...)
+	}
 	return apply(member, edit)
 }

@@ -37,6 +37,8 @@ type Row struct {
 	WaitingEdits []string `json:"waitingEdits,omitempty"`
 	// Hotfix is set while the copy is the member's to edit.
 	Hotfix *karmada.Hotfix `json:"hotfix,omitempty"`
+	// Exported is set while a policy from holdfast export sets some of the copy's keys.
+	Exported *Exported `json:"exported,omitempty"`
 	// NotPropagated says why the object is in no cluster.
 	NotPropagated string `json:"notPropagated,omitempty"`
 }
@@ -64,7 +66,8 @@ func Status(ctx context.Context, client *karmada.Client, s Selection, progress P
 	var refusals map[karmada.Ref]string
 	var saved savedEdits
 	var fixes hotfixes
-	var fixesErr, worksErr, eventsErr, savedErr error
+	var exported exports
+	var exportsErr, fixesErr, worksErr, eventsErr, savedErr error
 	var registration *karmada.Registration
 	var group errgroup.Group
 	s.withUnbound = true
@@ -88,13 +91,15 @@ func Status(ctx context.Context, client *karmada.Client, s Selection, progress P
 	})
 	group.Go(func() error {
 		fixes, fixesErr = listHotfixes(ctx, client)
+		exported, exportsErr = listExports(ctx, client, s.Namespace)
 		return nil
 	})
 	if err := group.Wait(); err != nil {
 		return Report{}, err
 	}
 	var report Report
-	for what, err := range map[string]error{"whether a pause holds, and what waits behind it,": worksErr, "scripts that fail in admission": eventsErr, "whether a copy has a hot-fix": fixesErr} {
+	for what, err := range map[string]error{"whether a pause holds, and what waits behind it,": worksErr, "scripts that fail in admission": eventsErr, "whether a copy has a hot-fix": fixesErr,
+		"whether a copy is under an exported policy": exportsErr} {
 		if apierrors.IsForbidden(err) {
 			report.Gaps = append(report.Gaps, what+" is not shown: "+err.Error())
 		} else if err != nil {
@@ -119,11 +124,11 @@ func Status(ctx context.Context, client *karmada.Client, s Selection, progress P
 		for i := range rows {
 			row := &rows[i]
 			view.fill(ctx, o, row)
-			row.Hotfix = fixes.of(o, row.Cluster)
+			row.Hotfix, row.Exported = fixes.of(o, row.Cluster), exported.of(o.Template, row.Cluster)
 			row.judge(o, registration, savedErr == nil)
 		}
 		for _, row := range saved.addTo(rows, o) {
-			concerned := row.Hotfix != nil || row.Tracked || row.Count() > 0 || row.TooLargeToSave || row.WaitingEdits != nil || row.Pause != nil || row.Released || row.MemberOptIn != "" || o.Metadata != nil && interpreter.OptsIn(*o.Metadata) ||
+			concerned := row.Exported != nil || row.Hotfix != nil || row.Tracked || row.Count() > 0 || row.TooLargeToSave || row.WaitingEdits != nil || row.Pause != nil || row.Released || row.MemberOptIn != "" || o.Metadata != nil && interpreter.OptsIn(*o.Metadata) ||
 				row.Stuck != nil && row.Stuck.Cause != karmada.StuckOther
 			if (concerned || s.Name != "") && (s.Cluster == "" || s.Cluster == row.Cluster) {
 				report.Rows = append(report.Rows, row)

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
+	"holdfast.dev/holdfast/cmd/holdfast/internal/term"
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+// printConflicts shows the standing conflicts of fetched copies, and reports whether there are any.
+func printConflicts(p term.Painter, copies []*fleet.Copy) (found bool) {
+	for _, c := range copies {
+		if c.IsNew() || c.Missing() {
+			continue
+		}
+		t := karmada.TemplateOf(c.Manifest)
+		disputes, unnamed, _ := c.Disputes() // Only a place can be wrong.
+		for _, d := range disputes {
+			printDispute(p, t, c.Cluster(), d)
+		}
+		if unnamed > 0 {
+			p.Line(term.Bold, fmt.Sprintf("# %s in %s: %d more conflicts, too many to name", shortName(t), c.Cluster(), unnamed))
+		}
+		found = found || len(disputes)+unnamed > 0
+	}
+	return found
+}
+
+// printDispute starts each line with #, so that a diff around it stays one.
+func printDispute(p term.Painter, t karmada.Template, cluster string, d interpreter.Dispute) {
+	p.Line(term.Bold, fmt.Sprintf("# %s in %s: conflict in %s", shortName(t), cluster, d.Place))
+	version := func(colour term.Colour, side string, value tree.Value) {
+		text := "(nothing)"
+		switch {
+		case value.Kind() == tree.Null:
+			text = "(unknown)"
+		case value.Equal(tree.NewString("")):
+			text = `""`
+		case value.Exists():
+			text = shown(t, interpreter.Edit{Path: append(d.Path[:len(d.Path):len(d.Path)], "")}, value, "")
+		}
+		for _, line := range textLines(text) {
+			p.Line(colour, strings.TrimRight(fmt.Sprintf("#   %-9s %s", side, line), " "))
+			side = ""
+		}
+	}
+	version(term.Plain, "before", d.Before)
+	version(term.Red, "template", d.Template)
+	version(term.Green, "member", d.Member)
+}

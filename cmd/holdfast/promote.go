@@ -1,0 +1,77 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
+	"holdfast.dev/holdfast/interpreter"
+)
+
+type promoteFlags struct {
+	keys               []string
+	apply, showSecrets bool
+}
+
+func newPromote() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "promote OBJECT --cluster CLUSTER",
+		Short: "Merge a member's edits into the template",
+		Long: `Print the template with one member's edits merged in, ready for git: without that cluster's overrides, the
+status, or the records that Karmada and other tools keep on it. --apply writes the edits to the template on
+Karmada instead, and so to every cluster. The exit code is 1 if the copy may have edits that are unknown.`,
+		Example: `  holdfast promote configmap/app -n shop --cluster member1 > app.yaml
+  holdfast promote cm app --cluster member1 --key app.yaml:/server/port --apply`,
+	}
+	var f promoteFlags
+	cmd.RunE = addSelection(cmd).addCluster(cmd, "the cluster whose edits are promoted").run(f.promote)
+	cmd.Flags().StringArrayVar(&f.keys, "key", nil, "promote only this KEY[:PLACE], as status prints it; may be repeated")
+	cmd.Flags().BoolVar(&f.apply, "apply", false, "write the template to Karmada")
+	cmd.Flags().BoolVar(&f.showSecrets, "show-secrets", false, "print a Secret, with its values")
+	cobra.CheckErr(cmd.MarkFlagRequired("cluster"))
+	return cmd
+}
+
+func (f *promoteFlags) promote(j job) error {
+	o, c, err := j.delivered()
+	if err != nil {
+		return err
+	}
+	where := shortName(o.Template) + " in " + c.Cluster()
+	if interpreter.IsSecret(o.GroupVersionKind()) && !f.apply && !f.showSecrets {
+		return errors.New("a Secret is printed only with --show-secrets; --apply prints no values")
+	}
+	known := j.explain(c)
+	edits, err := c.Edits(f.keys)
+	switch {
+	case c.Missing(), len(edits) == 0 && err == nil && !known:
+		return fmt.Errorf("the edits of %s are unknown; nothing was promoted", where)
+	case err != nil:
+		return fmt.Errorf("--key: %w", err)
+	case len(edits) == 0:
+		note(j.Command, "%s has no edits", where)
+	}
+	promotion, err := c.PlanPromotion(j.Context(), j.client, edits)
+	if err != nil {
+		return fmt.Errorf("%s: %w; --key promotes other edits", where, err)
+	}
+	if f.apply && len(edits) > 0 {
+		if err := promotion.Apply(j.Context(), j.client); err != nil {
+			return err
+		}
+		fmt.Fprintf(j.OutOrStdout(), "%s has the edits of %s\n", shortName(o.Template), c.Cluster())
+	} else if !f.apply {
+		if err := printData(j.OutOrStdout(), "yaml", fleet.ForGit(promotion.After)); err != nil {
+			return err
+		}
+	}
+	if pause, _ := (interpreter.Builtin{}).Paused(j.Context(), promotion.After); pause.Paused {
+		note(j.Command, "The template keeps its pause label, so the change waits for a resume.")
+	}
+	if !known {
+		return errFindings
+	}
+	return nil
+}

@@ -1,0 +1,37 @@
+package main
+
+import (
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
+)
+
+// create is the command "create FILE", which stores an object on Karmada.
+func (d double) create(ts *testscript.TestScript, _ bool, args []string) {
+	d.api.Create(d, "%s", ts.ReadFile(args[0]))
+}
+
+func TestResolveAsksForEachConflict(t *testing.T) {
+	disputes := []interpreter.Dispute{{Place: "a"}, {Place: "b"}, {Place: "c"}}
+	answering := func(input string) (fleet.Resolution, error) {
+		cmd := newResolve()
+		cmd.SetContext(t.Context())
+		cmd.SetIn(strings.NewReader(input))
+		cmd.SetOut(io.Discard)
+		cmd.SetErr(io.Discard)
+		return new(resolveFlags).decide(cmd, karmada.Template{}, "member1", disputes)
+	}
+	r, err := answering("\nwhat\nT\r\nskip\nm")
+	require.NoError(t, err)
+	assert.Equal(t, fleet.Resolution{Template: disputes[:1], Member: disputes[2:]}, r)
+	_, err = answering("t\n")
+	assert.EqualError(t, err, "nothing was resolved")
+}
