@@ -23,23 +23,21 @@ const deploymentSpec = `{replicas: 3, selector: {matchLabels: {app: web}}, templ
 	volumes: [{name: config, configMap: {name: app}}]}}}`
 
 // deploymentLoads takes both objects from an API server, for their defaults and managed fields.
-func deploymentLoads(t testing.TB, server *kt.Server) (all []load) {
+func deploymentLoads(t testing.TB, api *kt.APIServer, server *kt.Server) (all []load) {
 	t.Helper()
-	api := kt.StartAPIServer(t)
 	s := scene{kt.NewPipeline(t, server), t}
-	s.Template = kt.YAML(t, `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: default, %s}, spec: %s}`, policyMetadata(retained), deploymentSpec)
+	s.Template = kt.YAML(t, `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: shop, %s}, spec: %s}`, policyMetadata(retained), deploymentSpec)
 	require.NoError(t, api.Client.Create(t.Context(), s.Template, client.DryRunAll))
 	require.NoError(t, s.Bind(t))
 	s.Copy = kt.Manifest(t, s.Work)
 	require.NoError(t, api.Client.Create(t.Context(), s.Copy, client.FieldOwner("karmada-controller-manager")))
-	all = append(all, load{"Deployment-untouched", "/interpret", s.retain(), "", false})
+	all = append(all, s.load("Deployment-untouched", ""))
 
 	edit := `{"spec": {"template": {"spec": {"containers": [{"name": "app", "image": "registry.example.com/shop/web:fix"}]}}}}`
 	require.NoError(t, api.Client.Patch(t.Context(), s.Copy, client.RawPatch(types.StrategicMergePatchType, []byte(edit)), client.FieldOwner("kubectl-set")))
-	all = append(all, load{"Deployment-edited", "/interpret", s.retain(), "web:fix", false})
+	all = append(all, s.load("Deployment-edited", "web:fix"))
 
 	require.NoError(t, unstructured.SetNestedField(s.Template.Object, "shop", "spec", "template", "metadata", "labels", "team"))
-	all = append(all, load{"Deployment-both-changed", "/interpret", s.retain(), "web:fix", false})
-	api.GoAway(t) // It would take its share of the processors.
+	all = append(all, s.load("Deployment-both-changed", "web:fix"))
 	return all
 }

@@ -82,12 +82,16 @@ func (s scene) retain() []byte {
 
 // A load is one request, sent again and again.
 type load struct {
-	name, route string
-	body        []byte
+	name string
+	// route is empty for the one that Karmada has been told for its interpreter requests.
+	route string
+	body  []byte
 	// want is part of the right answer, after its patch has been decoded.
 	want string
 	// hasBaseline is set where the usual handler does the same job.
 	hasBaseline bool
+	// work is the one whose copy the request is about, if its edit is to be saved.
+	work kt.Object
 }
 
 func loads(t testing.TB, server *kt.Server) []load {
@@ -97,7 +101,8 @@ func loads(t testing.TB, server *kt.Server) []load {
 	}
 	var all []load
 	for _, size := range []int{1, 64, 400, 1024} {
-		all = append(all, load{fmt.Sprintf("Retain-%dKiB", size), "/interpret", edited(retained, files(size)).retain(), `"debug"`, true})
+		all = append(all, edited(retained, files(size)).load(fmt.Sprintf("Retain-%dKiB", size), `"debug"`))
+		all[len(all)-1].hasBaseline = true
 	}
 
 	text := file("app", 100<<10)
@@ -106,13 +111,26 @@ func loads(t testing.TB, server *kt.Server) []load {
 	merged.set(merged.Template, map[string]string{"app.conf": strings.Replace(text, "01000 =", "01000 = template", 1)})
 
 	plain := edited(retained, files(64))
-	incoming := kt.Work(t, plain.set(plain.Template, map[string]string{"level": "warn"}).Template, "member1", plain.Work)
+	admit := func(name string) load {
+		return load{name: name, route: "/admit", body: kt.AdmitBody(t, plain.Work, kt.Work(t, plain.Template, "member1", plain.Work)), want: "holdfast.dev~1base"}
+	}
+	all = append(all, admit("Admit-64KiB-data-unchanged"))
+	plain.set(plain.Template, map[string]string{"level": "warn"})
 	return append(all,
-		load{"Retain-64KiB-not-opted-in", "/interpret", edited("", files(64)).retain(), "", true},
-		load{"Admit-64KiB", "/admit", kt.AdmitBody(t, plain.Work, incoming), "holdfast.dev~1base", false},
-		load{"InterpretStatus-64KiB", "/interpret", kt.InterpretBody(t, "InterpretStatus", plain.Copy, nil), `"changed":["level"]`, false},
-		load{"Merge-100KiB", "/interpret", merged.retain(), "= member", false},
-		load{"Lua-1KiB", "/interpret", edited("holdfast.dev/script: keep", files(1)).retain(), `"debug"`, false},
-		load{"Lua-400KiB", "/interpret", edited("holdfast.dev/script: keep", files(400)).retain(), `"debug"`, false},
+		admit("Admit-64KiB-data-changed"),
+		load{name: "Retain-64KiB-not-opted-in", body: edited("", files(64)).retain(), hasBaseline: true},
+		load{name: "InterpretStatus-64KiB", body: kt.InterpretBody(t, "InterpretStatus", plain.Copy, nil), want: `"changed":["level"]`, work: plain.Work},
+		merged.load("Merge-100KiB", "= member"),
+		edited("holdfast.dev/script: keep", files(1)).load("Lua-1KiB", `"debug"`),
+		edited("holdfast.dev/script: keep", files(400)).load("Lua-400KiB", `"debug"`),
 	)
+}
+
+// load returns the Retain request for the scene as it is. Want is empty for a copy without edits.
+func (s scene) load(name, want string) load {
+	l := load{name: name, body: s.retain(), want: want}
+	if want != "" {
+		l.work = s.Work.DeepCopy()
+	}
+	return l
 }

@@ -3,6 +3,7 @@ package bench
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"flag"
 	"fmt"
 	"os"
@@ -13,7 +14,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	kt "holdfast.dev/holdfast/internal/karmadatest"
 )
 
 var (
@@ -60,12 +65,31 @@ func (p program) requireNoRefusal(b *testing.B) {
 	require.NotContains(b, metrics, `holdfast_refused_bodies_total{cause="busy"}`)
 }
 
+// saves has the server see a load's Work, and waits until it has saved the edit of the copy.
+func (p program) saves(b *testing.B, api *kt.APIServer, l load) {
+	require.NoError(b, api.Client.Create(b.Context(), l.work))
+	b.Cleanup(func() { require.NoError(b, api.Client.Delete(context.Background(), l.work)) })
+	client, err := karmada.NewClient(api.Config)
+	require.NoError(b, err)
+	kt.Eventually(b, func(c *assert.CollectT) {
+		p.Post(b, l.route, l.body)
+		record, err := karmada.Get[karmada.MemberEdit](b.Context(), client, karmada.MemberEditRef(karmada.BindingOf(l.work.GetAnnotations()), "member1"))
+		require.NoError(c, err)
+		assert.Equal(c, l.work.GetUID(), record.Spec.Copy.WorkUID)
+		assert.Equal(c, karmada.InCopy, record.Spec.State)
+	})
+}
+
 func BenchmarkSpeed(b *testing.B) {
-	p := startProgram(b)
+	api := kt.StartKarmada(b)
+	p := startProgram(b, "--karmada-kubeconfig", api.Kubeconfig, "--kinds", "ConfigMap,Deployment")
 	defer debug.SetGCPercent(debug.SetGCPercent(200)) // For the floor and the baseline, as in the program.
 	floorURL, baselineURL := p.beside(b, floor), p.beside(b, baseline)
-	for _, l := range append(loads(b, p.Server), deploymentLoads(b, p.Server)...) {
+	for _, l := range append(loads(b, p.Server), deploymentLoads(b, api, p.Server)...) {
 		b.Run(l.name, func(b *testing.B) {
+			if l.route = cmp.Or(l.route, api.InterpretRoute(b)); l.work != nil {
+				p.saves(b, api, l)
+			}
 			answer := p.Post(b, l.route, l.body)
 			require.True(b, answer.Successful || answer.Allowed)
 			require.Contains(b, string(answer.Patch)+string(answer.RawStatus), l.want)

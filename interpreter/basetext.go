@@ -16,7 +16,7 @@ func WithoutBaseText(o Object) Object { return o.withoutAnnotation(AnnotationBas
 
 // withBaseText stores the template's text on a manifest that has the base b. It reuses the compressed
 // text of the earlier objects where that still matches.
-func withBaseText(manifest Object, data dataSet, b *base.Base, earlier []Object) Object {
+func withBaseText(manifest Object, data dataSet, contents [][]byte, b *base.Base, earlier []Object) Object {
 	if IsSecret(manifest.GroupVersionKind()) {
 		return WithoutBaseText(manifest)
 	}
@@ -25,7 +25,7 @@ func withBaseText(manifest Object, data dataSet, b *base.Base, earlier []Object)
 			if d.encoded {
 				continue
 			}
-			text := d.content()
+			text := contents[i]
 			if !yield(base.Value{Sum: b.Entries[i].Sum, Text: text, File: isFile(d, text) || looksLikeJSON(text)}) {
 				return
 			}

@@ -117,6 +117,14 @@ func readData(o Object) (dataSet, error) {
 	return set, nil
 }
 
+func (s dataSet) contents() [][]byte {
+	contents := make([][]byte, len(s))
+	for i, d := range s {
+		contents[i] = d.content()
+	}
+	return contents
+}
+
 // find returns the zero datum for a key that the set lacks.
 func (s dataSet) find(key string) datum {
 	if i, found := slices.BinarySearchFunc(s, key, func(d datum, key string) int { return strings.Compare(d.key, key) }); found {

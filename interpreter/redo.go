@@ -92,7 +92,8 @@ func redoData(p policy, manifest, target Object, edits []Edit, force bool) (Reta
 			}
 		}
 	}
-	m.base = fingerprint(manifest, sortedData(before))
+	old := sortedData(before)
+	m.base = fingerprint(manifest, old, old.contents())
 	for key, d := range before {
 		if d.value.Kind() == tree.Null {
 			m.base.Find(key).Sum, m.texts.byKey[key] = unknownSum, nil

@@ -65,7 +65,8 @@ func withBase(manifest Object, inWork bool, earlier ...Object) (Object, error) {
 	if err != nil {
 		return Object{}, err
 	}
-	b := fingerprint(manifest, data)
+	contents := data.contents()
+	b := fingerprint(manifest, data, contents)
 	var text string
 	room := roomForBase(manifest)
 	if inWork {
@@ -77,10 +78,10 @@ func withBase(manifest Object, inWork bool, earlier ...Object) (Object, error) {
 	if err != nil {
 		return Object{}, fmt.Errorf("annotation %s: %w", AnnotationBase, err)
 	}
-	return withBaseText(manifest.withAnnotation(AnnotationBase, text), data, b, earlier), nil
+	return withBaseText(manifest.withAnnotation(AnnotationBase, text), data, contents, b, earlier), nil
 }
 
-func fingerprint(manifest Object, data dataSet) *base.Base {
+func fingerprint(manifest Object, data dataSet, contents [][]byte) *base.Base {
 	b := &base.Base{Entries: make([]base.Entry, len(data))}
 	if IsSecret(manifest.GroupVersionKind()) {
 		// The salt comes from the template's random UID, so that stamping again gives the same base.
@@ -89,7 +90,7 @@ func fingerprint(manifest Object, data dataSet) *base.Base {
 		b.Salt = salt[:base.SaltSize]
 	}
 	for i, d := range data {
-		content := d.content()
+		content := contents[i]
 		if b.Entries[i] = (base.Entry{Name: d.key, Sum: b.Sum(content, d.encoded)}); isFile(d, content) {
 			b.Entries[i].Lines = lines.Fingerprints(content)
 		}

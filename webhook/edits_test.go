@@ -28,6 +28,7 @@ type hub struct {
 	// failing makes the writes of records fail.
 	failing atomic.Bool
 	writes  atomic.Int32
+	reads   atomic.Int32
 }
 
 func startHub(t *testing.T, options webhook.Options) *hub {
@@ -35,7 +36,9 @@ func startHub(t *testing.T, options webhook.Options) *hub {
 	options.Karmada = rest.CopyConfig(h.Config)
 	options.Karmada.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		return roundTripper(func(r *http.Request) (*http.Response, error) {
-			if r.Method != http.MethodGet && strings.Contains(r.URL.Path, "/namespaces/shop/memberedits") {
+			if isRecord := strings.Contains(r.URL.Path, "/namespaces/shop/memberedits"); isRecord && r.Method == http.MethodGet {
+				h.reads.Add(1)
+			} else if isRecord {
 				if h.writes.Add(1); h.failing.Load() {
 					return nil, http.ErrHandlerTimeout
 				}

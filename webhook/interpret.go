@@ -74,7 +74,7 @@ func (s *server) retain(ctx context.Context, desired interpreter.Object, memberC
 	s.report(desired, observed, retained.Changes)
 	answer := response{Successful: new(true)}.withPatch(desired.Get(), retained.Object.Get())
 	if saver != nil {
-		saver.Saw(observed, answer.Patch != nil, &edits.Decision{Manifest: desired, Retained: retained, Served: served, MemberOptIn: s.builtin().MemberOptIn(observed)})
+		saver.Saw(observed, answer.Patch != nil, &edits.Decision{Manifest: desired, Retained: retained, Patch: answer.Patch, Served: served, MemberOptIn: s.builtin().MemberOptIn(observed)})
 		s.cluster.ConfirmHotfix(desired, observed)
 	}
 	return answer, nil

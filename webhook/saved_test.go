@@ -211,6 +211,13 @@ func TestWritesOfSavedEdits(t *testing.T) {
 	c.saves("InCopy; 1 level=info>level-199")
 	assert.LessOrEqual(t, float64(h.writes.Load()), 1+time.Since(start).Seconds(), "at most one write a second")
 
+	kt.Eventually(t, func(collect *assert.CollectT) {
+		reads := h.reads.Load()
+		c.server.Post(t, c.route, kt.InterpretBody(t, "Retain", kt.Desired(kt.Manifest(t, c.work), c.copy), c.copy))
+		time.Sleep(1200 * time.Millisecond)
+		assert.Equal(collect, reads, h.reads.Load(), "an edit that is known to be saved costs no request")
+	})
+
 	h.failing.Store(true)
 	c.edit(`data: {level: debug}`)
 	c.retain()

@@ -84,7 +84,7 @@ func FuzzParse(f *testing.F) {
 	long := `"` + strings.Repeat("é and \\\"more\\\" ", 8) + `"`
 	for _, text := range []string{
 		`{"a":` + long + `,"b":{"a":` + long + `},"a":` + long + `}`, ` [ -0.5e+3 , true,null,{ } ] `, `[01]`, `[1.]`, `[1,]`, `{"a":1,}`, `{"a" 1}`,
-		`"\ud83d"`, `"\u12g4"`, `"\x"`, "\"12345678\x1f\"", "\"12345678\xff\"", `"12345678\`, `tru`, `-`, `1 2`, "[\x00]", ``,
+		`"a\nb\\\"c and more \/ than eight\t"`, `"\ud83d"`, `"\u12g4"`, `"\x"`, "\"12345678\x1f\"", "\"12345678\xff\"", `"12345678\`, `tru`, `-`, `1 2`, "[\x00]", ``,
 		strings.Repeat("[", 9998) + strings.Repeat("]", 9998), strings.Repeat("[", 10001) + strings.Repeat("]", 10001),
 	} {
 		f.Add(text)

@@ -3,8 +3,6 @@ package tree
 import (
 	"bytes"
 	"slices"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Clone returns v in memory of its own, which stays valid when the text behind v is reused.
@@ -63,9 +61,4 @@ func (v Value) MarshalJSON() ([]byte, error) { return v.AppendJSON(nil), nil }
 func (v *Value) UnmarshalJSON(text []byte) (err error) {
 	*v, err = Parse(bytes.Clone(text))
 	return err
-}
-
-func appendQuoted(dst []byte, s string) []byte {
-	dst, _ = jsontext.AppendQuote(dst, s) // The only error reports a replaced byte.
-	return dst
 }

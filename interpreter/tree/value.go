@@ -14,8 +14,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/buger/jsonparser"
 )
 
 // Kind is the JSON type of a Value.
@@ -49,11 +47,6 @@ type Value struct {
 type child struct {
 	name  string
 	value Value
-}
-
-// NewString returns s as a JSON string. Bytes that are not UTF-8 become U+FFFD.
-func NewString(s string) Value {
-	return Value{kind: String, raw: appendQuoted(make([]byte, 0, len(s)+len(s)/16+2), s)}
 }
 
 // NewList returns a list of the items.
@@ -92,33 +85,6 @@ func (v Value) Exists() bool { return v.kind != Absent }
 
 // IsTrue reports whether v is the boolean true.
 func (v Value) IsTrue() bool { return v.kind == Bool && v.raw[0] == 't' }
-
-// Text returns the content of a string, and "" for every other kind.
-func (v Value) Text() string {
-	if v.kind != String {
-		return ""
-	}
-	if inner := v.raw[1 : len(v.raw)-1]; bytes.IndexByte(inner, '\\') < 0 {
-		return string(inner)
-	}
-	return string(v.AppendText(nil))
-}
-
-// AppendText appends what Text returns.
-func (v Value) AppendText(dst []byte) []byte {
-	if v.kind != String {
-		return dst
-	}
-	// This is some times faster than jsontext on long text. It needs room for all of it, and returns
-	// its input if that has no escapes. Parse has checked them.
-	inner := v.raw[1 : len(v.raw)-1]
-	dst = slices.Grow(dst, len(inner))
-	text, _ := jsonparser.Unescape(inner, dst[len(dst):])
-	if len(text) == len(inner) {
-		return append(dst, text...)
-	}
-	return dst[:len(dst)+len(text)]
-}
 
 // Size returns the length of a string's, number's or boolean's JSON text. Its content is no longer.
 func (v Value) Size() int { return len(v.raw) }

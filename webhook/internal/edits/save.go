@@ -58,6 +58,10 @@ func (s *Saver) save(ctx context.Context, ref karmada.Ref) (again time.Duration,
 		} else if stored == nil && s.isNamespaceGone(err, sightings[0].work) {
 			return 0, nil // The template's namespace is being deleted, and the records go with it.
 		}
+	case len(sightings) > 0 && stub != nil && stub.ResourceVersion == r.ResourceVersion:
+		if last := sightings[len(sightings)-1]; r.Spec.Copy == last.seen() {
+			stub.hasAnswer.Store(last.answer)
+		}
 	}
 	switch {
 	case err == nil && r.Spec.Request != nil:

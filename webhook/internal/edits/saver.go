@@ -73,13 +73,30 @@ func (s *Saver) Saw(member interpreter.Object, isEdited bool, decision *Decision
 	if work == nil || !isEdited && decision.losses() == nil && !s.isOpen(recordOf(work)) {
 		return
 	}
-	seen := sighting{work: work, member: member.Clone()}
+	answer := decision.fingerprint(work, member)
+	if s.hasSaved(recordOf(work), answer) {
+		return
+	}
+	seen := sighting{work: work, member: member.Clone(), answer: answer}
 	if decision != nil && !work.Restored { // Such a manifest is not the template.
 		own := *decision
+		own.Patch = nil
 		own.Manifest, own.Retained.Object = own.Manifest.Clone(), own.Retained.Object.Clone()
 		seen.decision = &own
 	}
 	s.add(seen)
+}
+
+// hasSaved reports whether a record has all that an answer could tell it. Karmada asks Retain on every
+// change of a copy, and most leave its edits as they were.
+func (s *Saver) hasSaved(ref karmada.Ref, answer uint64) bool {
+	if stub := s.stubs.get(ref); answer == 0 || stub == nil || stub.hasAnswer.Load() != answer {
+		return false
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	waiting, isUnsaved := s.unsaved[ref]
+	return !isUnsaved || len(waiting) > 0 && waiting[len(waiting)-1].answer == answer
 }
 
 // SawStale takes note of a copy for which Retain has returned interpreter.ErrStale. If the manifest carries

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -25,6 +26,8 @@ type sighting struct {
 	decision *Decision
 	// isStale is set if Retain has refused the manifest, as it does one with a saved edit.
 	isStale bool
+	// answer is the fingerprint of the decision, or 0.
+	answer uint64
 	// authorOf is set by the worker.
 	authorOf func(path []string) (manager string, at time.Time)
 }
@@ -33,10 +36,26 @@ type sighting struct {
 type Decision struct {
 	Manifest interpreter.Object
 	Retained interpreter.Retained
+	// Patch turns the one into the other.
+	Patch []byte
 	// Served is the time of the record's request, if the copy has all that it asks for.
 	Served time.Time
 	// MemberOptIn says what has become of a member's attempt to opt the copy in.
 	MemberOptIn interpreter.OptIn
+}
+
+// fingerprint is the same for two answers that keep the same edits of one copy and one template. It is 0
+// for an answer that may tell more than that.
+func (d *Decision) fingerprint(work *works.Work, member interpreter.Object) uint64 {
+	if d == nil || work.Restored || !d.Served.IsZero() || d.losses() != nil || !hasSameBase(d.Manifest, member) {
+		return 0
+	}
+	base := member.Get("metadata", "annotations", interpreter.AnnotationBase)
+	if !base.Exists() {
+		return 0
+	}
+	text := base.AppendJSON(append(make([]byte, 0, base.Size()+len(d.Patch)+128), d.Patch...))
+	return xxhash.Sum64(append(text, string(work.UID)+member.Get("metadata", "uid").Text()+string(d.MemberOptIn)...))
 }
 
 func (s sighting) seen() karmada.SeenCopy {

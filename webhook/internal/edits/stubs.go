@@ -2,6 +2,7 @@ package edits
 
 import (
 	"strings"
+	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,6 +20,8 @@ type stub struct {
 	// arrived is when this replica learned of this version, by its own clock.
 	arrived, saved, oldest time.Time
 	finding                *finding
+	// hasAnswer is the fingerprint of a sighting that this version of the record is known to agree with.
+	hasAnswer atomic.Uint64
 }
 
 func (s *stub) ref() karmada.Ref {
