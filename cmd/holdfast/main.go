@@ -58,7 +58,19 @@ func newRoot(program string) *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(serve.Command(), newTry(), newStatus(), newDiff(), newExport(), newReset(), newResolve(), newPromote(), newUnexport(), newHistory(), newRestore(),
-		newPause(), newResume(), newHotfix(), newDoctor(), newUninstall(), newVersion())
+	addGroup(root, "See what differs, and what a change would do:", newStatus(), newDiff(), newTry())
+	addGroup(root, "Settle members' edits:", newResolve(), newPromote(), newReset(), newExport(), newUnexport())
+	addGroup(root, "Handle a rollout or an incident:", newPause(), newResume(), newHotfix(), newHistory(), newRestore())
+	addGroup(root, "Run Holdfast:", serve.Command(), newDoctor(), newUninstall())
+	root.AddCommand(newVersion())
 	return root
+}
+
+// addGroup adds commands that --help lists under one title.
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+	}
+	root.AddCommand(commands...)
 }
