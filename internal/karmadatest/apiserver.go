@@ -65,6 +65,7 @@ func StartKarmada(t testing.TB) *APIServer {
 		crd(karmada.ClusterBindings, "ClusterResourceBinding", apiextensionsv1.ClusterScoped),
 		crd(karmada.Customizations, "ResourceInterpreterCustomization", apiextensionsv1.ClusterScoped),
 		crd(karmada.Overrides, "OverridePolicy", apiextensionsv1.NamespaceScoped),
+		crd(karmada.Propagations, "PropagationPolicy", apiextensionsv1.NamespaceScoped),
 		crd(karmada.Clusters, "Cluster", apiextensionsv1.ClusterScoped),
 		crd(karmada.InterpreterWebhooks, "ResourceInterpreterWebhookConfiguration", apiextensionsv1.ClusterScoped),
 	)

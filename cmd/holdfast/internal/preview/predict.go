@@ -109,7 +109,10 @@ func (h *hub) deliver(ctx context.Context, s *subject, c *fleet.Copy, r *Result)
 		slices.ContainsFunc(r.Edits, func(e interpreter.Edit) bool { return e.Path[0] != "metadata" }) {
 		return errors.New("the copy is immutable")
 	}
-	r.judge(c, manifest, retained)
+	r.judge(retained)
+	if managed, _ := c.Member.Label(karmadakeys.Managed); managed != "true" || !hasWork(c) || c.MayHaveEdits(h.changedScripts) {
+		r.judgeOthers(c, manifest, retained)
+	}
 	return nil
 }
 
@@ -140,13 +143,13 @@ func (h *hub) retain(ctx context.Context, s *subject, c *fleet.Copy, manifest in
 	return retained, err
 }
 
+func (r *Result) writes(name string) bool {
+	return slices.ContainsFunc(r.Edits, func(e interpreter.Edit) bool { return overlap(e.Name(), name) })
+}
+
 // judge names the conflicts, and the edits that stay and that go.
-func (r *Result) judge(c *fleet.Copy, manifest interpreter.Object, retained interpreter.Retained) {
-	isWritten := func(name string) bool {
-		return slices.ContainsFunc(r.Edits, func(e interpreter.Edit) bool { return overlap(e.Name(), name) })
-	}
+func (r *Result) judge(retained interpreter.Retained) {
 	after, _ := interpreter.Inspect(retained.Object)
-	var named []string
 	for _, change := range retained.Changes {
 		switch {
 		case change.Action == interpreter.Conflicted:
@@ -157,21 +160,28 @@ func (r *Result) judge(c *fleet.Copy, manifest interpreter.Object, retained inte
 			for _, place := range places {
 				r.Conflicts = append(r.Conflicts, Place{place, change.Reason})
 			}
-		case change.Action == interpreter.Dropped && isWritten(change.Key): // Otherwise a script has kept it.
+		case change.Action == interpreter.Dropped && r.writes(change.Key): // Otherwise a script has kept it.
 			r.Dropped = append(r.Dropped, Place{change.Key, change.Reason})
 		case change.Action == interpreter.Kept || change.Action == interpreter.Merged:
 			r.Kept = append(r.Kept, change.Key)
 		default:
-			continue
 		}
-		named = append(named, change.Key)
 	}
 	for _, conflict := range after.Conflicts {
 		if !slices.ContainsFunc(retained.Changes, func(c interpreter.Change) bool { return c.Key == conflict.Key && c.Action == interpreter.Conflicted }) {
 			r.note("an earlier conflict still stands: %s", strings.Join(conflict.Places(), ", "))
 		}
 	}
-	// The built-in hook says nothing of an object that is not opted in, nor of what scripts keep.
+}
+
+// judgeOthers adds what the built-in hook is silent on: an object that is not opted in, and what scripts keep.
+func (r *Result) judgeOthers(c *fleet.Copy, manifest interpreter.Object, retained interpreter.Retained) {
+	var named []string
+	for _, change := range retained.Changes {
+		if change.Action != interpreter.Unchanged && change.Action != interpreter.Followed {
+			named = append(named, change.Key)
+		}
+	}
 	earlier := c.Manifest
 	if !hasWork(c) {
 		earlier = manifest
@@ -179,7 +189,7 @@ func (r *Result) judge(c *fleet.Copy, manifest interpreter.Object, retained inte
 	for _, edit := range interpreter.MemberEdits(earlier, c.Member) {
 		switch name := edit.Name(); {
 		case slices.ContainsFunc(named, func(other string) bool { return overlap(other, name) }):
-		case !isWritten(name):
+		case !r.writes(name):
 			if !manifest.Get(edit.Path...).Equal(edit.Member) && !retained.Object.Get(edit.Path...).Equal(manifest.Get(edit.Path...)) {
 				r.Kept = append(r.Kept, name)
 			}

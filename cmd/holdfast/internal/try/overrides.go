@@ -9,28 +9,19 @@ import (
 )
 
 // signOfOverride says why a live copy seems to be made from more than its template. Karmada names the
-// policies on the Work only, but the copy shows what was delivered: it can be held against --base, or
-// against the hub's last-applied-configuration, which travels with it.
+// policies on the Work only, but the copy's base shows what was delivered.
 func (c Case) signOfOverride() string {
 	if _, isLive := c.Member.Annotation(karmadakeys.WorkName); !isLive {
 		return ""
 	}
-	record, _ := c.Member.TemplateAnnotation(karmadakeys.LastApplied)
-	earlier, err := interpreter.ParseObject([]byte(record))
 	if c.Base != nil {
-		earlier = *c.Base
-	} else if err != nil {
-		earlier = c.Template
+		if place := deliveredBeyond(*c.Base, c.Member); place != "" {
+			return place + " was not delivered as --base has it. That points to an OverridePolicy"
+		}
+	} else if place := deliveredBeyond(c.Template, c.Member); place != "" {
+		return place + " was not delivered as the template has it. That is your change or an OverridePolicy"
 	}
-	place := deliveredBeyond(earlier, c.Member)
-	switch {
-	case place == "":
-		return ""
-	case c.Base == nil && err != nil:
-		return "Karmada delivered " + place + " otherwise than the template has it. Unless that is your change, it comes from an OverridePolicy"
-	default:
-		return "Karmada delivered " + place + " otherwise than the earlier template had it. That points to an OverridePolicy"
-	}
+	return ""
 }
 
 // deliveredBeyond names a place in which a copy differs from a template, although the member has not edited it.
