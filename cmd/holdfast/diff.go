@@ -58,7 +58,7 @@ func diffSelection(j job, gate *gate) error {
 	for _, c := range copies {
 		binding := karmada.BindingOf(c.Work.Annotations)
 		byBinding[binding] = append(byBinding[binding], c)
-		gate.record(foundStuck, meta.IsStatusConditionFalse(c.Work.Status.Conditions, "Applied"))
+		gate.record(foundStuck, gate.wants(foundStuck) && meta.IsStatusConditionFalse(c.Work.Status.Conditions, "Applied"))
 	}
 	for _, o := range objects {
 		if own := byBinding[o.Template.Binding()]; own != nil || j.selection.Name != "" {
