@@ -1,11 +1,13 @@
 package lua
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
@@ -30,7 +32,7 @@ func (s *Set) Retain(ctx context.Context, request interpreter.RetainRequest) (in
 		if !c.answers(c.hasRetain) {
 			continue
 		}
-		err := s.run(ctx, c, template, func(call *sandbox.Call) error {
+		err := s.run(ctx, c, template, input{desired.Get(), request.Observed.Get()}, func(call *sandbox.Call) error {
 			result, err := call.Retain(desired.Get(), request.Observed.Get())
 			if err == nil {
 				desired, err = sameObject(template, result)
@@ -62,7 +64,7 @@ func (s *Set) Paused(ctx context.Context, object interpreter.Object) (interprete
 			continue
 		}
 		var pause interpreter.Pause
-		err := s.run(ctx, c, object, func(call *sandbox.Call) (err error) {
+		err := s.run(ctx, c, object, input{object.Get()}, func(call *sandbox.Call) (err error) {
 			pause.Paused, pause.Reason, err = call.Paused(object.Get())
 			return err
 		})
@@ -82,18 +84,27 @@ func (s *Set) Paused(ctx context.Context, object interpreter.Object) (interprete
 // answers is true for both hooks of a broken script that shows no sign of either.
 func (c *script) answers(hasHook bool) bool { return hasHook || !c.hasRetain && !c.hasPaused }
 
-func (s *Set) run(ctx context.Context, c *script, object interpreter.Object, use func(*sandbox.Call) error) error {
+func (s *Set) run(ctx context.Context, c *script, object interpreter.Object, in input, use func(*sandbox.Call) error) error {
 	if c.mistake != nil {
 		return c.mistake
 	}
+	if err := c.overruns.refusal(in, time.Now()); err != nil {
+		return fmt.Errorf("script %w", err)
+	}
 	env := sandbox.Env{
-		Limits: s.limits, Cluster: object.Cluster(), Secret: interpreter.IsSecret(object.GroupVersionKind()),
+		Allowance: func(timeout time.Duration) time.Duration { return c.overruns.allowance(timeout, time.Now()) },
+		Limits:    s.limits, Cluster: object.Cluster(), Secret: interpreter.IsSecret(object.GroupVersionKind()),
 		Log: func(message string) {
 			s.log.Info("a script logs", "script", c.Name, "object", object.String(), "text", message)
 		},
 	}
+	// The overrun is noted within the call's turn, so that those who wait for that turn know of it.
+	var noted error
+	env.Overran = func(err error, allowed time.Duration) {
+		noted = c.overruns.note(in, err, allowed, s.timeout, time.Now())
+	}
 	if err := c.program.Run(ctx, env, use); err != nil {
-		return fmt.Errorf("script %w", err)
+		return fmt.Errorf("script %w", cmp.Or(noted, err))
 	}
 	return nil
 }

@@ -97,6 +97,7 @@ type script struct {
 	match                match
 	hasRetain, hasPaused bool
 	compiledAt           time.Time
+	overruns             overruns
 }
 
 // shouldRetry reports whether to load the script again: a busy machine can make a good one time out.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -19,6 +20,7 @@ import (
 type Set struct {
 	// Check has limits of its own, so that it never delays the scripts in force.
 	limits, checkLimits *sandbox.Limits
+	timeout             time.Duration
 	log                 *slog.Logger
 
 	replacing sync.Mutex
@@ -35,7 +37,7 @@ type snapshot struct {
 // NewSet returns a Set without scripts.
 func NewSet(options Options) *Set {
 	timeout, memory := cmp.Or(options.Timeout, DefaultTimeout), cmp.Or(options.Memory, DefaultMemory)
-	s := &Set{limits: sandbox.NewLimits(timeout, memory), checkLimits: sandbox.NewLimits(timeout, memory/4), log: cmp.Or(options.Logger, slog.Default())}
+	s := &Set{limits: sandbox.NewLimits(timeout, memory), checkLimits: sandbox.NewLimits(timeout, memory/4), timeout: timeout, log: cmp.Or(options.Logger, slog.Default())}
 	s.current.Store(new(snapshot))
 	return s
 }

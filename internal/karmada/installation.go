@@ -29,6 +29,9 @@ const (
 	AnnotationFormat = "holdfast.dev/format"
 )
 
+// LastGood is the label of a ConfigMap that has the last good version of a script, and the annotation that names the script.
+const LastGood = "holdfast.dev/last-good"
+
 // OwnMeta returns the metadata for an object that Holdfast makes.
 func OwnMeta(namespace, name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{

@@ -46,6 +46,10 @@ type Env struct {
 	Limits  *Limits
 	Cluster string
 	Log     func(message string)
+	// Allowance may shorten the call's time. It is asked when the call's turn has come.
+	Allowance func(timeout time.Duration) time.Duration
+	// Overran is told of a call that has used up its time, before the next one gets its turn.
+	Overran func(err error, allowed time.Duration)
 	// Secret keeps out of errors and logs any text that the script could have taken from its arguments.
 	Secret bool
 }
@@ -73,7 +77,11 @@ func (p *Program) Run(ctx context.Context, env Env, use func(*Call) error) error
 			return fmt.Errorf("%s: other calls are running, and its turn did not come: %w", p.name, queueing.Err())
 		}
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, env.Limits.timeout, timeout(env.Limits.timeout))
+	allowed := env.Limits.timeout
+	if env.Allowance != nil {
+		allowed = env.Allowance(allowed)
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, allowed, timeout(allowed))
 	defer cancel()
 
 	state := glua.NewState(glua.Options{
@@ -94,7 +102,10 @@ func (p *Program) Run(ctx context.Context, env Env, use func(*Call) error) error
 	}))
 	switch err := state.PCall(0, 0, nil); {
 	case err != nil || c.meter.err != nil:
-		return c.explain(err)
+		if err = c.explain(err); env.Overran != nil && errors.Is(err, timeout(allowed)) {
+			env.Overran(err, allowed)
+		}
+		return err
 	case refusal != nil:
 		return fmt.Errorf("%s: %w", p.name, refusal)
 	default:

@@ -134,7 +134,11 @@ func (p *Plane) Register(ctx context.Context) error {
 		return err
 	}
 	followScripts := p.Tasks.Start(ctx, tasks.Task{Name: "follow the scripts", Do: p.asLeader(p.followScripts)})
+	keepScripts := p.Tasks.Start(ctx, tasks.Task{Name: "keep the last good scripts", Do: p.asLeader(func(ctx context.Context) error {
+		return p.Scripts.KeepLastGood(ctx, p.client, p.Namespace)
+	})})
 	p.Scripts.OnChange(func() {
+		keepScripts()
 		p.triggerRegistration() // At once, even if Karmada is still being asked about an earlier change.
 		followScripts()
 	})
@@ -144,6 +148,7 @@ func (p *Plane) Register(ctx context.Context) error {
 		func() error { return p.recoverFromOutage(ctx) },
 		func() error {
 			return p.campaign(ctx, func() {
+				keepScripts()
 				followScripts()
 				p.triggerRegistration()
 				p.triggerSweep()
@@ -167,6 +172,9 @@ func inOrder(steps ...func() error) error {
 }
 
 func (p *Plane) watchScripts(ctx, alive context.Context) error {
+	if err := p.Scripts.RecallLastGood(ctx, p.client, p.Namespace); err != nil {
+		return err
+	}
 	synced, err := p.Scripts.WatchConfigMaps(alive, p.client, p.Namespace, p.events)
 	if err != nil {
 		return err

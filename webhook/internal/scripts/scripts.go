@@ -39,6 +39,8 @@ type Scripts struct {
 	mutex sync.Mutex
 	// sources are by origin. A ConfigMap takes precedence over a file of its name.
 	sources [2][]lua.Source
+	// good has the last good version of each script, and recalled those on Karmada, until the first load.
+	good, recalled map[string]lua.Source
 	// changes are the loads whose objects Karmada has not been asked to sync again.
 	changes  []lua.Load
 	onChange func()
@@ -57,7 +59,7 @@ func New(o Options) *Scripts {
 	loads.WithLabelValues("error")
 	return &Scripts{
 		set: set, checkKinds: o.CheckKinds, tasks: o.Tasks, log: o.Logger, loads: loads,
-		checking: make(chan struct{}, 1), onChange: func() {},
+		checking: make(chan struct{}, 1), onChange: func() {}, good: map[string]lua.Source{},
 	}
 }
 
@@ -114,7 +116,7 @@ func (s *Scripts) replace(ctx context.Context, origin int, sources []lua.Source)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.sources[origin] = sources
-	loads := s.set.Replace(ctx, slices.Concat(s.sources[:]...))
+	loads := s.load(ctx, origin)
 	for _, load := range loads {
 		switch {
 		case load.Err != nil:

@@ -135,6 +135,13 @@ func (p *Plan) findObjects(ctx context.Context) error {
 			}
 		}
 	}
+	err := karmada.List(ctx, p.client, karmada.Query{Resource: karmada.ConfigMaps, Namespace: p.namespace, LabelSelector: karmada.LastGood}, func(item *tree.Value) error {
+		p.Objects = append(p.Objects, karmada.Ref{Resource: karmada.ConfigMaps, Namespace: p.namespace, Name: item.Get("metadata", "name").Text()})
+		return nil
+	})
+	if err != nil {
+		return err
+	}
 	return karmada.List(ctx, p.client, karmada.Query{Resource: karmada.ConfigMaps, Namespace: p.namespace, LabelSelector: lua.Label}, func(item *tree.Value) error {
 		ref := karmada.Ref{Resource: karmada.ConfigMaps, Namespace: p.namespace, Name: item.Get("metadata", "name").Text()}
 		if defaultscript.IsUntouched(*item) {

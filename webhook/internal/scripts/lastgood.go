@@ -1,0 +1,135 @@
+package scripts
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
+	"holdfast.dev/holdfast/lua"
+)
+
+// A lastGood is the copy on Karmada of a script's last good version.
+type lastGood struct {
+	lua.Source
+	resourceVersion string
+}
+
+// plainName matches the names that fit in both a label and a ConfigMap's name.
+var plainName = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`)
+
+// shortName stands for a script in the name and the label of its copy.
+func shortName(script string) string {
+	if plainName.MatchString(script) {
+		return script
+	}
+	return fmt.Sprintf("%.10x", sha256.Sum256([]byte(script)))
+}
+
+func lastGoodRef(namespace, script string) karmada.Ref {
+	return karmada.Ref{Resource: karmada.ConfigMaps, Namespace: namespace, Name: "holdfast-last-good-" + shortName(script)}
+}
+
+func listLastGood(ctx context.Context, client *karmada.Client, namespace string) (map[string]lastGood, error) {
+	copies := map[string]lastGood{}
+	query := karmada.Query{Resource: karmada.ConfigMaps, Namespace: namespace, LabelSelector: karmada.LastGood}
+	return copies, karmada.List(ctx, client, query, func(item *tree.Value) error {
+		if o, err := interpreter.NewObject(karmada.AsConfigMap(*item)); err == nil {
+			source := lua.FromConfigMap(o)
+			source.Name, _ = o.Annotation(karmada.LastGood)
+			copies[source.Name] = lastGood{source, o.Get("metadata", "resourceVersion").Text()}
+		}
+		return nil
+	})
+}
+
+// RecallLastGood reads the last good versions from Karmada. A script that is broken when the server
+// starts then has its last good version in force, as if the server had never stopped.
+func (s *Scripts) RecallLastGood(ctx context.Context, client *karmada.Client, namespace string) error {
+	copies, err := listLastGood(ctx, client, namespace)
+	if err != nil {
+		return err
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.recalled = map[string]lua.Source{}
+	for name, stored := range copies {
+		s.recalled[name] = stored.Source
+	}
+	return nil
+}
+
+// load replaces the set. The first time after RecallLastGood, it goes by way of the recalled versions.
+func (s *Scripts) load(ctx context.Context, origin int) []lua.Load {
+	sources := slices.Concat(s.sources[:]...)
+	var loads []lua.Load
+	if origin == fromConfigMaps && s.recalled != nil {
+		earlier := slices.Clone(sources)
+		for i, source := range earlier {
+			if _, isGood := s.good[source.Name]; !isGood && s.recalled[source.Name].Name != "" {
+				earlier[i] = s.recalled[source.Name]
+			}
+		}
+		loads, s.recalled = s.set.Replace(ctx, earlier), nil
+		s.noteGood(loads, earlier)
+	}
+	latest := s.set.Replace(ctx, sources)
+	s.noteGood(latest, sources)
+	return append(loads, latest...)
+}
+
+func (s *Scripts) noteGood(loads []lua.Load, sources []lua.Source) {
+	byName := map[string]lua.Source{}
+	for _, source := range sources {
+		byName[source.Name] = source
+	}
+	for _, load := range loads {
+		if load.Removed {
+			delete(s.good, load.Name)
+		} else if load.Err == nil {
+			s.good[load.Name] = byName[load.Name]
+		}
+	}
+}
+
+// KeepLastGood writes the last good version of each script to Karmada, and deletes those of scripts that are gone.
+func (s *Scripts) KeepLastGood(ctx context.Context, client *karmada.Client, namespace string) error {
+	copies, err := listLastGood(ctx, client, namespace)
+	if err != nil {
+		return err
+	}
+	s.mutex.Lock()
+	good, sources := maps.Clone(s.good), slices.Concat(s.sources[:]...)
+	s.mutex.Unlock()
+
+	var failures []error
+	for name, source := range good {
+		ref, text := lastGoodRef(namespace, name), tree.NewString
+		configMap := source.ConfigMap().With(tree.NewMap(map[string]tree.Value{
+			"namespace": text(namespace), "name": text(ref.Name),
+			"labels":      tree.NewMap(map[string]tree.Value{karmada.LastGood: text(shortName(name)), karmada.LabelManagedBy: text(karmada.Name)}),
+			"annotations": tree.NewMap(map[string]tree.Value{karmada.LastGood: text(name), karmada.AnnotationFormat: text("1")}),
+		}), "metadata")
+		if stored, found := copies[name]; !found {
+			failures = append(failures, karmada.Create(ctx, client, ref, &configMap))
+		} else if stored.Source != source {
+			failures = append(failures, karmada.Update(ctx, client, ref, new(configMap.With(text(stored.resourceVersion), "metadata", "resourceVersion"))))
+		}
+	}
+	for name, stored := range copies {
+		if !slices.ContainsFunc(sources, func(source lua.Source) bool { return source.Name == name }) {
+			if err := client.DeleteVersion(ctx, lastGoodRef(namespace, name), stored.resourceVersion); !apierrors.IsNotFound(err) {
+				failures = append(failures, err)
+			}
+		}
+	}
+	return errors.Join(failures...)
+}
