@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
@@ -19,6 +20,8 @@ func printConflicts(p term.Painter, copies []*fleet.Copy) (found bool) {
 		}
 		t := karmada.TemplateOf(c.Manifest)
 		disputes, unnamed, _ := c.Disputes() // Only a place can be wrong.
+		// Where the two sides have come to agree, the next Retain ends the conflict.
+		disputes = slices.DeleteFunc(disputes, func(d interpreter.Dispute) bool { return d.Template.Equal(d.Member) })
 		for _, d := range disputes {
 			printDispute(p, t, c.Cluster(), d)
 		}
