@@ -14,13 +14,11 @@ import (
 
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/interpreter/tree"
+	"holdfast.dev/holdfast/webhook/internal/connections"
 	"holdfast.dev/holdfast/webhook/internal/edits"
 	"holdfast.dev/holdfast/webhook/internal/intake"
 	"holdfast.dev/holdfast/webhook/internal/register"
 )
-
-// answerTimeout ends before the 10 s that callers wait, so that they get the cause and no timeout.
-const answerTimeout = 8 * time.Second
 
 // A protocol is one of the two ways in which the server is asked.
 type protocol struct {
@@ -84,6 +82,7 @@ func (s *server) routes() *http.ServeMux {
 	mux.Handle("POST /admit", s.handler(s.admissionProtocol()))
 	// The first release knows no Pause, and would release their Works. Here it answers 404, and they wait.
 	mux.Handle("POST "+register.PausesRoute, s.handler(s.admissionProtocol()))
+	mux.Handle("POST "+probeRoute, s.handler(s.probeProtocol()))
 	return mux
 }
 
@@ -91,15 +90,19 @@ func (s *server) routes() *http.ServeMux {
 func (s *server) handler(p protocol) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		start := time.Now()
-		// controller-runtime cancels every request as soon as its shutdown begins.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), answerTimeout)
+		ctx, cancel := context.WithTimeout(r.Context(), s.answerTimeout())
 		defer cancel()
 
 		var answer response
-		request, body, err := s.readRequest(w, r, p.kind)
+		request, body, err := s.readRequest(ctx, w, r, p.kind)
 		defer body.Release()
 		if err == nil {
+			connections.SetWorking(r, true)
 			answer, err = guarded(ctx, p, request)
+			connections.SetWorking(r, false)
+			if ctx.Err() == nil {
+				s.prober.answers.Add(1)
+			}
 		}
 		operation := p.operation(request)
 		if err != nil {
@@ -107,8 +110,10 @@ func (s *server) handler(p protocol) http.HandlerFunc {
 			answer = p.refusal(&status{why.Code, clip(why.Message)})
 		}
 		answer.UID = clip(request.Get("uid").Text())
-		s.metrics.Requests.Observe(start, fault(err), operation)
-		s.logRequest(ctx, operation, request, err)
+		if operation != probeOperation {
+			s.metrics.Requests.Observe(start, fault(err), operation)
+			s.logRequest(ctx, operation, request, err)
+		}
 
 		if s.draining.Load() {
 			w.Header().Set("Connection", "close") // The client's next request then goes to another replica.
@@ -128,8 +133,8 @@ func guarded(ctx context.Context, p protocol, request tree.Value) (answer respon
 }
 
 // readRequest returns a request that is valid until its body is released.
-func (s *server) readRequest(w http.ResponseWriter, r *http.Request, kind string) (request tree.Value, body *intake.Body, err error) {
-	body, err = s.intake.Read(w, r)
+func (s *server) readRequest(ctx context.Context, w http.ResponseWriter, r *http.Request, kind string) (request tree.Value, body *intake.Body, err error) {
+	body, err = s.intake.Read(ctx, w, r)
 	if err == nil {
 		request, err = parseRequest(r.Header.Get("Content-Type"), body.Bytes, kind)
 		return request, body, err
@@ -169,7 +174,7 @@ func writeReview(w http.ResponseWriter, p protocol, answer response) {
 	}{p.apiVersion, p.kind, answer})
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)+1))
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(answerTimeout))
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(longestAnswer))
 	_, _ = w.Write(append(body, '\n')) // A caller that has left asks again.
 }
 

@@ -128,6 +128,7 @@ func TestTheServerLooksAfterItself(t *testing.T) {
 	interpreting := kt.YAML(t, `{apiVersion: config.karmada.io/v1alpha1, kind: ResourceInterpreterWebhookConfiguration, metadata: {name: holdfast}}`)
 	secret := kt.YAML(t, `{apiVersion: v1, kind: Secret, metadata: {name: %s, namespace: karmada-system}}`, karmada.CASecret)
 
+	assert.Empty(t, api.Events(t, "default"), "a first registration is no repair")
 	for object, field := range map[*unstructured.Unstructured]string{mutating: "webhooks", interpreting: "webhooks", secret: "data"} {
 		want := api.Read(t, object).Object[field]
 		healed := func(c *assert.CollectT) {
@@ -143,6 +144,12 @@ func TestTheServerLooksAfterItself(t *testing.T) {
 		}
 	}
 
+	kt.Eventually(t, func(c *assert.CollectT) {
+		events := api.Events(t, "default")
+		require.Len(c, events, 2, "one for each deletion")
+		assert.Contains(c, events[0], "holdfast RegistrationRestored: ")
+	})
+
 	api.Create(t, `{apiVersion: v1, kind: ServiceAccount, metadata: {name: nobody, namespace: shop}}`)
 	nobody, err := clientcmd.BuildConfigFromFlags("", api.KubeconfigFor(t, "shop", "nobody"))
 	require.NoError(t, err)
@@ -151,7 +158,7 @@ func TestTheServerLooksAfterItself(t *testing.T) {
 	for want, options := range map[string]webhook.Options{
 		"lacks rights on Karmada: get, list, watch, patch works; ": {Karmada: nobody},
 		"rejects the kubeconfig's credentials":                     {Karmada: stranger},
-		"cannot reach Karmada at":                                  {Karmada: &rest.Config{Host: "https://" + kt.FreeAddress(t)}},
+		"certificate signed by unknown authority":                  {Karmada: &rest.Config{Host: api.Config.Host}},
 		"is not Karmada's":                                         {Karmada: &rest.Config{Host: server.OpsURL}},
 		"--listen: listen tcp":                                     {Listen: server.URL[len("https://"):]},
 		"--ops-listen: listen tcp":                                 {OpsListen: server.OpsURL[len("http://"):]},

@@ -3,20 +3,23 @@ package webhook
 import (
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
-	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/healthz"
-	ctrlwebhook "sigs.k8s.io/controller-runtime/pkg/webhook"
-
-	"holdfast.dev/holdfast/webhook/internal/certs"
+	"holdfast.dev/holdfast/webhook/internal/connections"
 )
 
-// reserve checks that an address is free and resolves port 0, which controller-runtime reads as 9443.
+const (
+	// maxConnections, all stalled in the costliest header, fit the chart's memory beside the bodies.
+	maxConnections, maxOpsConnections = 512, 64
+	// maxScrapes is how many copies of the metrics are in memory at once.
+	maxScrapes = 4
+)
+
+// reserve checks that an address is free, and resolves port 0. It does not keep the port open:
+// until there are answers, Karmada must be refused and not kept waiting.
 func reserve(address string) (netip.AddrPort, error) {
 	listener, bound, err := listen(address)
 	if err != nil {
@@ -25,13 +28,14 @@ func reserve(address string) (netip.AddrPort, error) {
 	return bound, listener.Close()
 }
 
-func listen(address string) (net.Listener, netip.AddrPort, error) {
+func listen(address string) (*net.TCPListener, netip.AddrPort, error) {
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, netip.AddrPort{}, err
 	}
+	tcp, _ := listener.(*net.TCPListener) // That is what "tcp" gives.
 	bound, err := netip.ParseAddrPort(listener.Addr().String())
-	return listener, bound, err
+	return tcp, bound, err
 }
 
 // dialable returns how a client on this machine reaches a listener.
@@ -42,64 +46,48 @@ func dialable(address netip.AddrPort) string {
 	return address.String()
 }
 
-// serveHooks returns once the server accepts connections.
-func (s *server) serveHooks(ctx context.Context, address netip.AddrPort, failed chan error) error {
-	https := ctrlwebhook.NewServer(ctrlwebhook.Options{
-		Host: address.Addr().String(), Port: int(address.Port()), WebhookMux: s.routes(),
-		TLSOpts: []func(*tls.Config){func(config *tls.Config) {
-			config.GetCertificate = s.certs.GetCertificate
-			config.MinVersion = tls.VersionTLS12
-			// Over HTTP/2, each of Karmada's components would stay with one replica.
-			config.NextProtos = []string{"http/1.1"}
-		}},
-	})
-	s.tasks.Go(func() {
-		if err := https.Start(ctx); err != nil {
-			failed <- fmt.Errorf("--listen: %w", err)
-		}
-	})
-	for started := https.StartedChecker(); started(nil) != nil; {
-		select {
-		case err := <-failed:
-			return err
-		case <-time.After(5 * time.Millisecond):
-		}
+// serve returns once connections are accepted. Errors name the flag that gave the address.
+func (s *server) serve(ctx context.Context, flag, address string, server connections.Server, failed chan<- error) (netip.AddrPort, error) {
+	listener, bound, err := listen(address)
+	if err != nil {
+		return bound, fmt.Errorf("%s: %w", flag, err)
 	}
-	return nil
+	s.tasks.Go(func() {
+		if err := server.Serve(ctx, listener); err != nil {
+			failed <- fmt.Errorf("%s: %w", flag, err)
+		}
+	})
+	return bound, nil
+}
+
+func (s *server) serveHooks(ctx context.Context, address netip.AddrPort, failed chan<- error) error {
+	_, err := s.serve(ctx, "--listen", address.String(), connections.Server{
+		Handler: s.routes(), Limit: maxConnections, Log: s.log,
+		TLS: &tls.Config{GetCertificate: s.certs.GetCertificate, MinVersion: tls.VersionTLS12},
+	}, failed)
+	if err == nil {
+		s.prober.url.Store(new("https://" + dialable(address)))
+	}
+	return err
 }
 
 func (s *server) serveOps(ctx context.Context, failed chan<- error) (netip.AddrPort, error) {
-	listener, address, err := listen(s.OpsListen)
-	if err != nil {
-		return address, err
-	}
 	mux := http.NewServeMux()
-	mux.Handle("GET /healthz", healthz.CheckHandler{Checker: healthz.Ping})
-	mux.Handle("GET /metrics", s.metrics.Handler())
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if err := s.readiness(); err != nil {
-			http.Error(w, err.Error(), http.StatusServiceUnavailable)
-			return
-		}
-		_, _ = w.Write([]byte("ok"))
-	})
-	ops := &http.Server{Handler: mux, ReadTimeout: 10 * time.Second, WriteTimeout: 10 * time.Second, IdleTimeout: time.Minute}
-	context.AfterFunc(ctx, func() { _ = ops.Close() })
-	s.tasks.Go(func() {
-		if err := ops.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			failed <- fmt.Errorf("--ops-listen: %w", err)
-		}
-	})
-	return address, nil
+	mux.Handle("GET /healthz", probeHandler(s.prober.check))
+	mux.Handle("GET /readyz", probeHandler(s.readiness))
+	mux.Handle("GET /metrics", inTurns(maxScrapes, s.metrics.Handler()))
+	return s.serve(ctx, "--ops-listen", s.OpsListen, connections.Server{Handler: mux, Limit: maxOpsConnections, Log: s.log}, failed)
 }
 
-func (s *server) readiness() error {
-	switch {
-	case s.draining.Load():
-		return errors.New("shutting down")
-	case !s.ready.Load():
-		return errors.New("starting")
-	default:
-		return certs.Check(s.certs, "")
+// inTurns has requests wait while so many are being handled.
+func inTurns(atOnce int, handler http.Handler) http.HandlerFunc {
+	turns := make(chan struct{}, atOnce)
+	return func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case turns <- struct{}{}:
+			defer func() { <-turns }()
+			handler.ServeHTTP(w, r)
+		case <-r.Context().Done():
+		}
 	}
 }

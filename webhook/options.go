@@ -48,14 +48,15 @@ type Options struct {
 	// AllowMemberOptIn lets a member opt its own copy in, where the template says nothing.
 	AllowMemberOptIn bool
 
-	// Hooks run after the built-in one, in order.
+	// Hooks run after the built-in one, in order. With any, a request has 8 s.
 	Hooks []interpreter.Hook
 
 	// ScriptsDir holds Lua scripts, which run after Hooks, as those in ConfigMaps on Karmada do.
 	ScriptsDir string
 	// DefaultScriptsDir holds scripts that become ConfigMaps on Karmada, and the user's from then on.
 	DefaultScriptsDir string
-	// ScriptTimeout and ScriptMemory, in bytes, limit each call of a script.
+	// ScriptTimeout and ScriptMemory, in bytes, limit each call of a script. Without Hooks, ScriptTimeout
+	// also sets how long Karmada waits for an answer.
 	ScriptTimeout time.Duration
 	ScriptMemory  int64
 
@@ -117,8 +118,8 @@ func (o *Options) complete() error {
 	if o.EditRetention < time.Second {
 		refuse("--edit-retention: got %s, want at least 1s", o.EditRetention)
 	}
-	if o.ScriptTimeout < 0 || o.ScriptTimeout > answerTimeout {
-		refuse("--script-timeout: got %s, want at most %s, after which Karmada gives up", o.ScriptTimeout, answerTimeout)
+	if o.ScriptTimeout < 0 || o.ScriptTimeout > longestAnswer {
+		refuse("--script-timeout: got %s, want at most %s, after which Karmada gives up", o.ScriptTimeout, longestAnswer)
 	}
 	for i, hook := range o.Hooks {
 		if hook.Name == "" || hook.Retain == nil && hook.Paused == nil {

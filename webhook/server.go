@@ -36,6 +36,7 @@ type server struct {
 	scripts *scripts.Scripts
 	certs   certs.Source
 	cluster cluster
+	prober  prober
 
 	ready, draining atomic.Bool
 	tasks           tasks.Group
@@ -110,7 +111,7 @@ func (s *server) start(ctx, alive context.Context, failed chan error) (Endpoint,
 	}
 	opsAddress, err := s.serveOps(alive, failed)
 	if err != nil {
-		return Endpoint{}, fmt.Errorf("--ops-listen: %w", err)
+		return Endpoint{}, err
 	}
 
 	if err := s.openCerts(alive); err != nil {
@@ -145,7 +146,7 @@ func (s *server) start(ctx, alive context.Context, failed chan error) (Endpoint,
 func (s *server) controlOptions() control.Options {
 	retain, paused := s.kinds()
 	return control.Options{
-		Config: s.Karmada, URL: s.URL, Namespace: s.Namespace, DefaultScriptsDir: s.DefaultScriptsDir,
+		Config: s.Karmada, URL: s.URL, TimeoutSeconds: s.timeoutSeconds(), Namespace: s.Namespace, DefaultScriptsDir: s.DefaultScriptsDir,
 		Certs: s.certs, CertHosts: s.hosts(), CALifetime: s.CALifetime, CertLifetime: s.CertLifetime, EditRetention: s.EditRetention,
 		RetainKinds: retain, PausedKinds: paused, HasOtherHooks: s.ScriptsDir != "" || len(s.Hooks) > 0, NoObjectMetrics: s.NoObjectMetrics,
 		Hooks: s.hooks, Scripts: s.scripts, Metrics: s.metrics, Tasks: &s.tasks, Log: s.log,

@@ -120,10 +120,12 @@ spec:
           ports:
             - {name: https, containerPort: 9443}
             - {name: metrics, containerPort: 8080}
+          # Both probes have the server send itself a request. One that hangs is unready within 5 s, and restarted after a minute.
           readinessProbe:
             httpGet: {path: /readyz, port: metrics}
-            periodSeconds: 2
+            periodSeconds: 1
             timeoutSeconds: 2
+            failureThreshold: 2
           livenessProbe:
             httpGet: {path: /healthz, port: metrics}
             timeoutSeconds: 5

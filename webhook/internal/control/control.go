@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/cache"
 
 	"holdfast.dev/holdfast/internal/crds"
 	"holdfast.dev/holdfast/internal/karmada"
@@ -37,6 +36,8 @@ type Options struct {
 	Config            *rest.Config
 	URL, Namespace    string
 	DefaultScriptsDir string
+	// TimeoutSeconds is how long Karmada is to wait for an answer.
+	TimeoutSeconds int32
 	// Certs is nil if they are to come from the CA's Secret, for CertHosts.
 	Certs                    certs.Source
 	CertHosts                []string
@@ -76,6 +77,10 @@ type Plane struct {
 	triggerCatchUp func()
 	// registering keeps a registration that was worked out earlier from being written later.
 	registering sync.Mutex
+	// wasRegistered, which registering guards, is set once a missing registration means a deleted one.
+	wasRegistered bool
+	// lastAway is when the start last found the API server away.
+	lastAway time.Time
 
 	kinds        atomic.Pointer[knownKinds]
 	triggerKinds func()
@@ -83,8 +88,8 @@ type Plane struct {
 	unkept       unkept
 }
 
-// Connect prepares all that answers depend on. It gives up when ctx ends. What it starts runs until
-// alive ends, which is after the last answer.
+// Connect prepares all that answers depend on. It waits for the API server until ctx ends. What it starts
+// runs until alive ends, which is after the last answer.
 func Connect(ctx, alive context.Context, options Options) (*Plane, error) {
 	p := &Plane{Options: options, awaitedKinds: rate.Sometimes{Interval: time.Second}}
 	config := rest.CopyConfig(p.Config)
@@ -104,11 +109,12 @@ func Connect(ctx, alive context.Context, options Options) (*Plane, error) {
 
 	return p, inOrder(
 		// Nothing is written before it is clear that this is Karmada, and that the rights suffice.
-		func() error { return p.client.Check(ctx) },
-		func() error { return p.client.CheckRights(ctx, p.rights()) },
+		p.patiently(ctx, p.client.Check),
+		p.patiently(ctx, func(ctx context.Context) error { return p.client.CheckRights(ctx, p.rights()) }),
+		p.patiently(ctx, p.findEarlierRegistration),
 		// The default scripts are delivered before the scripts are loaded.
-		func() error { return p.install(ctx) },
-		func() error { return crds.Install(ctx, p.client) },
+		p.patiently(ctx, p.install),
+		p.patiently(ctx, func(ctx context.Context) error { return crds.Install(ctx, p.client) }),
 		func() error { return p.watchCerts(ctx, alive) },
 		// An answer without the scripts would overwrite what they keep.
 		func() error { return p.watchScripts(ctx, alive) },
@@ -126,7 +132,7 @@ func Connect(ctx, alive context.Context, options Options) (*Plane, error) {
 // ends or Holdfast is uninstalled.
 func (p *Plane) Register(ctx context.Context) error {
 	// Every replica registers once, so that a restart with new flags need not wait for a dead leader's Lease.
-	if err := p.register(ctx); err != nil {
+	if err := p.patiently(ctx, p.register)(); err != nil {
 		return err
 	}
 	ctx, err := p.untilUninstalled(ctx)
@@ -145,7 +151,7 @@ func (p *Plane) Register(ctx context.Context) error {
 	return inOrder(
 		func() error { return p.watchRegistration(ctx) },
 		// The Lease tells when a server last answered, but only until this replica renews it.
-		func() error { return p.recoverFromOutage(ctx) },
+		p.patiently(ctx, p.recoverFromOutage),
 		func() error {
 			return p.campaign(ctx, func() {
 				keepScripts()
@@ -179,17 +185,7 @@ func (p *Plane) watchScripts(ctx, alive context.Context) error {
 	if err != nil {
 		return err
 	}
-	return awaitSync(ctx, "script ConfigMaps", synced)
-}
-
-func awaitSync(ctx context.Context, what string, synced cache.InformerSynced) error {
-	const timeout = 2 * time.Minute
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	if !cache.WaitForCacheSync(ctx.Done(), synced) {
-		return fmt.Errorf("Karmada has not listed its %s within %s", what, timeout)
-	}
-	return nil
+	return p.awaitSync(ctx, "script ConfigMaps", synced)
 }
 
 // Write returns the Work to store when incoming is written over stored, and whether it is held.

@@ -24,7 +24,7 @@ func (p *Plane) watchEdits(ctx, alive context.Context) (err error) {
 		return nil
 	})})
 	p.triggerCatchUp = p.Tasks.Start(ctx, tasks.Task{Name: "look for unsaved edits", Do: p.catchUp})
-	return awaitSync(ctx, "MemberEdits", p.edits.Synced)
+	return p.awaitSync(ctx, "MemberEdits", p.edits.Synced)
 }
 
 // catchUp has Karmada show the copies again whose edits may not have been saved: those from before

@@ -30,7 +30,7 @@ func (p *Plane) watchWorks(ctx, alive context.Context) (err error) {
 	})
 	p.Tasks.Go(func() { p.index.Run(alive) })
 	p.Tasks.Go(func() { p.pauses.Run(alive) })
-	return awaitSync(ctx, "Works, bindings and Pauses", p.pauses.Synced)
+	return p.awaitSync(ctx, "Works, bindings and Pauses", p.pauses.Synced)
 }
 
 func (p *Plane) countMarked(gauge, help string, counts func(*works.Work) bool) {

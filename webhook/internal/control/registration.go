@@ -35,11 +35,15 @@ func (p *Plane) applyRegistration(ctx context.Context, needs kindNeeds, sweep bo
 	}
 	registration := p.registration()
 	registration.RetainKinds = append(registration.RetainKinds, kept...)
-	changed, err := registration.Apply(ctx, p.client)
-	if changed && err == nil {
+	outcome, err := registration.Apply(ctx, p.client)
+	if p.wasRegistered {
+		p.reportDeleted(outcome.Created)
+	}
+	p.wasRegistered = p.wasRegistered || err == nil
+	if outcome.Changed && err == nil {
 		p.Log.Info("registered with Karmada", "url", p.URL)
 	}
-	if changed && sweep {
+	if outcome.Changed && sweep {
 		p.triggerSweep() // Works may have been written while the registration was wrong.
 	}
 	return err
@@ -48,7 +52,7 @@ func (p *Plane) applyRegistration(ctx context.Context, needs kindNeeds, sweep bo
 func (p *Plane) registration() register.Registration {
 	retain, paused := p.Scripts.Kinds()
 	return register.Registration{
-		URL: p.URL, Tokens: p.tokens, Bundle: p.Certs.Bundle(), Namespace: p.Namespace,
+		URL: p.URL, Tokens: p.tokens, TimeoutSeconds: p.TimeoutSeconds, Bundle: p.Certs.Bundle(), Namespace: p.Namespace,
 		RetainKinds: slices.Concat(retain, p.RetainKinds), PausedKinds: slices.Concat(paused, p.PausedKinds), Pauses: p.pauses.Active(),
 	}
 }
@@ -80,7 +84,7 @@ func (p *Plane) watchCerts(ctx, alive context.Context) error {
 		Client: p.client, Namespace: p.Namespace, Hosts: p.CertHosts, CALifetime: p.CALifetime, LeafLifetime: p.CertLifetime,
 		Published: func(ctx context.Context) ([][]byte, error) { return register.Published(ctx, p.client) },
 	}
-	if err := managed.Sync(ctx, true); err != nil {
+	if err := p.patiently(ctx, func(ctx context.Context) error { return managed.Sync(ctx, true) })(); err != nil {
 		return err
 	}
 	p.Certs = managed

@@ -24,12 +24,10 @@ const (
 	// some 30 times its size. No body counts for more than half, so one cannot block all others.
 	maxInFlight = 8 << 20
 
-	// maxQueueWait is how long a body waits for a buffer, or for its turn to be handled.
-	maxQueueWait = 3 * time.Second
 	// A client has readTimeout to send each readChunk bytes.
 	readTimeout = 2 * time.Second
 	readChunk   = 64 << 10
-	// maxReadTime, for the whole body, is how long Karmada waits for an answer.
+	// maxReadTime, for the whole body, is more than Karmada ever waits for an answer.
 	maxReadTime = 10 * time.Second
 )
 
@@ -74,23 +72,23 @@ type Body struct {
 	weight int64
 }
 
-// Read returns the request's body, once there is room to work on it.
-func (in *Intake) Read(w http.ResponseWriter, r *http.Request) (*Body, error) {
+// Read returns the request's body, once there is room to work on it. It waits for that until ctx ends.
+func (in *Intake) Read(ctx context.Context, w http.ResponseWriter, r *http.Request) (*Body, error) {
 	if r.ContentLength > MaxBody {
 		return nil, ErrTooLarge
 	}
 	b := &Body{in: in}
-	if err := b.read(http.NewResponseController(w), r); err != nil {
+	if err := b.read(ctx, http.NewResponseController(w), r); err != nil {
 		b.Release()
 		return nil, err
 	}
 	return b, nil
 }
 
-func (b *Body) read(connection *http.ResponseController, r *http.Request) error {
+func (b *Body) read(ctx context.Context, connection *http.ResponseController, r *http.Request) error {
 	start := time.Now()
 	for _, t := range b.in.tiers {
-		if err := b.moveTo(t); err != nil {
+		if err := b.moveTo(ctx, t); err != nil {
 			return err
 		}
 		for chunkEnd := 0; len(b.Bytes) < t.size; {
@@ -100,7 +98,7 @@ func (b *Body) read(connection *http.ResponseController, r *http.Request) error 
 			}
 			n, err := r.Body.Read(b.Bytes[len(b.Bytes):t.size])
 			if b.Bytes = b.Bytes[:len(b.Bytes)+n]; errors.Is(err, io.EOF) && len(b.Bytes) <= MaxBody {
-				return b.awaitTurn()
+				return b.awaitTurn(ctx)
 			} else if err != nil && !errors.Is(err, io.EOF) {
 				return fmt.Errorf("the request body is cut short after %d bytes: %w", len(b.Bytes), err)
 			}
@@ -109,11 +107,11 @@ func (b *Body) read(connection *http.ResponseController, r *http.Request) error 
 	return ErrTooLarge
 }
 
-func (b *Body) moveTo(t *tier) error {
+func (b *Body) moveTo(ctx context.Context, t *tier) error {
 	if t.slots != nil {
 		select {
 		case t.slots <- struct{}{}:
-		case <-time.After(maxQueueWait):
+		case <-ctx.Done():
 			return ErrBusy
 		}
 	}
@@ -128,17 +126,13 @@ func (b *Body) moveTo(t *tier) error {
 	return nil
 }
 
-func (b *Body) awaitTurn() error {
+func (b *Body) awaitTurn(ctx context.Context) error {
 	if len(b.Bytes) <= smallBody {
 		return nil
 	}
 	weight := int64(min(len(b.Bytes), maxInFlight/2))
-	if !b.in.inFlight.TryAcquire(weight) {
-		ctx, cancel := context.WithTimeout(context.Background(), maxQueueWait)
-		defer cancel()
-		if b.in.inFlight.Acquire(ctx, weight) != nil {
-			return ErrBusy
-		}
+	if !b.in.inFlight.TryAcquire(weight) && b.in.inFlight.Acquire(ctx, weight) != nil {
+		return ErrBusy
 	}
 	b.weight = weight
 	return nil

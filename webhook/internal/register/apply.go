@@ -38,32 +38,37 @@ func Kinds(ctx context.Context, client *karmada.Client) ([]schema.GroupVersionKi
 	return sorted(kinds), nil
 }
 
-// Apply creates or corrects the configurations, and reports whether any changed.
-func (r Registration) Apply(ctx context.Context, client *karmada.Client) (changed bool, err error) {
+// An Outcome is what Apply has written, even if it then failed.
+type Outcome struct {
+	Changed bool
+	// Created are the configurations that were missing.
+	Created []karmada.Template
+}
+
+// Apply creates or corrects the configurations.
+func (r Registration) Apply(ctx context.Context, client *karmada.Client) (outcome Outcome, err error) {
 	var kinds []string
 	for _, kind := range sorted(r.RetainKinds) {
 		kinds = append(kinds, kind.GroupVersion().String()+"/"+kind.Kind)
 	}
 	// Retain goes first: until it is registered, Karmada reverts edits.
-	interpreterChanged, err := apply(ctx, client, karmada.InterpreterWebhooks, "ResourceInterpreterWebhookConfiguration", r.interpreterWebhooks(),
+	err = apply(ctx, client, &outcome, karmada.InterpreterWebhooks, "ResourceInterpreterWebhookConfiguration", r.interpreterWebhooks(),
 		map[string]string{annotationKinds: strings.Join(kinds, ",")})
-	if err != nil {
-		return false, err
+	if err == nil {
+		err = apply(ctx, client, &outcome, karmada.MutatingWebhooks, "MutatingWebhookConfiguration", r.mutatingWebhooks(), nil)
 	}
-	mutatingChanged, err := apply(ctx, client, karmada.MutatingWebhooks, "MutatingWebhookConfiguration", r.mutatingWebhooks(), nil)
-	if err != nil {
-		return interpreterChanged, err
+	if err == nil {
+		err = apply(ctx, client, &outcome, karmada.ValidatingWebhooks, "ValidatingWebhookConfiguration", r.validatingWebhooks(), nil)
 	}
-	validatingChanged, err := apply(ctx, client, karmada.ValidatingWebhooks, "ValidatingWebhookConfiguration", r.validatingWebhooks(), nil)
-	return interpreterChanged || mutatingChanged || validatingChanged, err
+	return outcome, err
 }
 
 // apply always writes, and leaves it to the API server to fill in defaults and see that nothing differs.
-func apply[Webhook any](ctx context.Context, client *karmada.Client, resource schema.GroupVersionResource, kind string,
+func apply[Webhook any](ctx context.Context, client *karmada.Client, outcome *Outcome, resource schema.GroupVersionResource, kind string,
 	webhooks []Webhook, annotations map[string]string,
-) (changed bool, err error) {
+) error {
 	ref := karmada.Ref{Resource: resource, Name: karmada.Name}
-	err = karmada.RetryRace(func() error {
+	return karmada.RetryRace(func() error {
 		stored, err := karmada.Find[metav1.PartialObjectMetadata](ctx, client, ref)
 		if err != nil {
 			return err
@@ -79,14 +84,16 @@ func apply[Webhook any](ctx context.Context, client *karmada.Client, resource sc
 			metav1.SetMetaDataAnnotation(&wanted.ObjectMeta, key, value)
 		}
 		if stored == nil {
-			changed = true
-			return karmada.Create(ctx, client, ref, &wanted)
+			outcome.Changed = true
+			if err = karmada.Create(ctx, client, ref, &wanted); err == nil {
+				outcome.Created = append(outcome.Created, karmada.Template{APIVersion: wanted.APIVersion, Kind: kind, Name: wanted.Name, UID: wanted.UID})
+			}
+			return err
 		}
 		err = karmada.Update(ctx, client, ref, &wanted)
-		changed = wanted.ResourceVersion != stored.ResourceVersion
+		outcome.Changed = outcome.Changed || wanted.ResourceVersion != stored.ResourceVersion
 		return err
 	})
-	return changed, err
 }
 
 // Published returns the bundle of every registered webhook.

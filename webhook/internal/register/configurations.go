@@ -15,13 +15,12 @@ import (
 	"holdfast.dev/holdfast/lua"
 )
 
-// timeoutSeconds is how long Karmada's workers wait for an answer.
-const timeoutSeconds = 10
-
 // A Registration is what the configurations are made from.
 type Registration struct {
 	URL    string
 	Bundle []byte
+	// TimeoutSeconds is how long Karmada's workers wait for an answer.
+	TimeoutSeconds int32
 	// Namespace has the script ConfigMaps.
 	Namespace string
 	// RetainKinds are asked about in Retain.
@@ -51,7 +50,7 @@ func (r Registration) interpreterWebhooks() []karmada.InterpreterWebhook {
 	}
 	return []karmada.InterpreterWebhook{{
 		Name: "interpret.holdfast.dev", ClientConfig: r.client(r.Tokens.path(InterpretRoute)), Rules: rules,
-		TimeoutSeconds: timeoutSeconds, InterpreterContextVersions: []string{"v1alpha1"},
+		TimeoutSeconds: r.TimeoutSeconds, InterpreterContextVersions: []string{"v1alpha1"},
 	}}
 }
 
@@ -73,7 +72,7 @@ func (r Registration) mutatingWebhooks() []admissionv1.MutatingWebhook {
 			},
 			FailurePolicy: &failure, SideEffects: new(admissionv1.SideEffectClassNoneOnDryRun),
 			ReinvocationPolicy: new(admissionv1.IfNeededReinvocationPolicy),
-			TimeoutSeconds:     new(int32(timeoutSeconds)), AdmissionReviewVersions: []string{"v1"},
+			TimeoutSeconds:     new(r.TimeoutSeconds), AdmissionReviewVersions: []string{"v1"},
 		}
 	}
 	guarded := r.guarded()
@@ -100,7 +99,7 @@ func (r Registration) validatingWebhooks() []admissionv1.ValidatingWebhook {
 		NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: r.Namespace}},
 		ObjectSelector:    &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: lua.Label, Operator: metav1.LabelSelectorOpExists}}},
 		FailurePolicy:     new(admissionv1.Ignore), SideEffects: new(admissionv1.SideEffectClassNone),
-		TimeoutSeconds: new(int32(timeoutSeconds)), AdmissionReviewVersions: []string{"v1"},
+		TimeoutSeconds: new(r.TimeoutSeconds), AdmissionReviewVersions: []string{"v1"},
 	}}
 }
 
