@@ -2,9 +2,11 @@ package karmada
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"strconv"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -26,7 +28,8 @@ type Query struct {
 	PageSize int
 }
 
-// List calls visit for each object, and holds one page in memory at a time.
+// List calls visit for each object, and holds one page in memory at a time. If that takes
+// minutes, the later pages may be newer than the first.
 func List[T any](ctx context.Context, c *Client, q Query, visit func(*T) error) error {
 	ref := Ref{Resource: q.Resource, Namespace: q.Namespace}
 	if q.PageSize == 0 {
@@ -43,7 +46,10 @@ func List[T any](ctx context.Context, c *Client, q Query, visit func(*T) error) 
 			request.SetHeader("Accept", "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json")
 		}
 		if err := do(ctx, request, "list", ref, &page); err != nil {
-			return err
+			if next = continuation(err, next); next == "" {
+				return err
+			}
+			continue
 		}
 		for i := range page.Items {
 			if err := visit(&page.Items[i]); err != nil {
@@ -54,6 +60,15 @@ func List[T any](ctx context.Context, c *Client, q Query, visit func(*T) error) 
 			return nil
 		}
 	}
+}
+
+// continuation returns the token with which a list goes on after the API server has forgotten its version,
+// or "". Starting over would never bring a slow visitor to the end.
+func continuation(err error, refused string) string {
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && apierrors.IsResourceExpired(err) && status.ErrStatus.Continue != refused {
+		return status.ErrStatus.Continue
+	}
+	return ""
 }
 
 // ListBindings calls visit for the bindings of both scopes.

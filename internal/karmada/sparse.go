@@ -26,24 +26,8 @@ type sparse struct {
 	keep   func(*unstructured.Unstructured) runtime.Object
 }
 
-// List reads small pages. At the version that an informer asks for, the API server would send all at once.
 func (s sparse) List(ctx context.Context, options metav1.ListOptions) (*metav1.List, error) {
-	options.ResourceVersion, options.ResourceVersionMatch, options.Limit = "", "", 50
-	for kept := new(metav1.List); ; {
-		page, err := s.source.List(ctx, options)
-		if err != nil {
-			return nil, err
-		}
-		for i := range page.Items {
-			if object := s.keep(&page.Items[i]); object != nil {
-				kept.Items = append(kept.Items, runtime.RawExtension{Object: object})
-			}
-		}
-		if options.Continue = page.GetContinue(); options.Continue == "" {
-			kept.ResourceVersion = page.GetResourceVersion()
-			return kept, nil
-		}
-	}
+	return listInPages(ctx, s.source.List, options, 50, s.keep)
 }
 
 // Watch reports an object that is not kept as deleted.

@@ -3,7 +3,9 @@ package karmada
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
@@ -39,6 +41,36 @@ func newInformer[List runtime.Object](source listWatcher[List], q Query, example
 			return source.Watch(ctx, narrow(options))
 		},
 	}, example, 0, cache.Indexers{})
+}
+
+// listInPages lists for an informer, and returns what keep makes of each item, unless that is nil. At the
+// version that an informer asks for, the API server would send all at once.
+func listInPages[Item runtime.Object, Page interface {
+	runtime.Object
+	metav1.ListInterface
+}](ctx context.Context, list func(context.Context, metav1.ListOptions) (Page, error), options metav1.ListOptions, size int64, keep func(Item) runtime.Object,
+) (*metav1.List, error) {
+	options.ResourceVersion, options.ResourceVersionMatch, options.Limit = "", "", size
+	for kept := new(metav1.List); ; {
+		page, err := list(ctx, options)
+		if err != nil {
+			return nil, err
+		}
+		err = meta.EachListItem(page, func(object runtime.Object) error {
+			item, ok := object.(Item)
+			if !ok {
+				return fmt.Errorf("got %T in a list, want %T", object, item)
+			}
+			if object := keep(item); object != nil {
+				kept.Items = append(kept.Items, runtime.RawExtension{Object: object})
+			}
+			return nil
+		})
+		if options.Continue = page.GetContinue(); err != nil || options.Continue == "" {
+			kept.ResourceVersion = page.GetResourceVersion()
+			return kept, err
+		}
+	}
 }
 
 // Informer returns an informer of whole objects. Read them with Cached.

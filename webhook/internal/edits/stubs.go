@@ -31,11 +31,8 @@ func (s *stub) ref() karmada.Ref {
 type stubs struct{ informer cache.SharedIndexInformer }
 
 func newStubs(client *karmada.Client, changed func(*stub)) (*stubs, error) {
-	informer, err := client.MetadataInformer(karmada.Query{Resource: karmada.MemberEdits})
+	informer, err := karmada.ReducedInformer(client, karmada.Query{Resource: karmada.MemberEdits}, asStub)
 	if err != nil {
-		return nil, err
-	}
-	if err := informer.SetTransform(asStub); err != nil {
 		return nil, err
 	}
 	return &stubs{informer}, karmada.Observe(informer, func(_, now *stub) {
@@ -45,11 +42,7 @@ func newStubs(client *karmada.Client, changed func(*stub)) (*stubs, error) {
 	})
 }
 
-func asStub(object any) (any, error) {
-	stored, ok := object.(*metav1.PartialObjectMetadata)
-	if !ok {
-		return object, nil
-	}
+func asStub(stored *metav1.ObjectMeta) *stub {
 	s := &stub{
 		ObjectMeta: metav1.ObjectMeta{Namespace: stored.Namespace, Name: stored.Name, ResourceVersion: stored.ResourceVersion},
 		state:      karmada.EditState(stored.Labels[karmada.LabelEditState]),
@@ -59,7 +52,7 @@ func asStub(object any) (any, error) {
 	s.workNamespace, s.workName, _ = strings.Cut(stored.Annotations[karmada.AnnotationEditWork], "/")
 	s.saved, _ = time.Parse(time.RFC3339, stored.Annotations[karmada.AnnotationEditSaved])
 	s.oldest, _ = time.Parse(time.RFC3339, stored.Annotations[karmada.AnnotationEditOldest])
-	return s, nil
+	return s
 }
 
 func (x *stubs) get(ref karmada.Ref) *stub {

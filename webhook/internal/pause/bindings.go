@@ -2,7 +2,6 @@ package pause
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,24 +25,20 @@ type binding struct {
 
 func (b *binding) ref() karmada.Ref { return (&karmada.Binding{ObjectMeta: b.ObjectMeta}).Ref() }
 
-func asBinding(object any) (any, error) {
-	stored, ok := object.(*metav1.PartialObjectMetadata)
-	if !ok {
-		return object, nil
-	}
+func asBinding(stored *metav1.ObjectMeta) *binding {
 	return &binding{
 		ObjectMeta: metav1.ObjectMeta{Namespace: stored.Namespace, Name: stored.Name, ResourceVersion: stored.ResourceVersion, Generation: stored.Generation},
 		isKept:     stored.Annotations[karmada.AnnotationHeld] != "",
-	}, nil
+	}
 }
 
 func newBindings(client *karmada.Client, changed func(before, now *binding)) (*bindings, error) {
 	watch := func(resource schema.GroupVersionResource) (cache.SharedIndexInformer, error) {
-		informer, err := client.MetadataInformer(karmada.Query{Resource: resource})
+		informer, err := karmada.ReducedInformer(client, karmada.Query{Resource: resource}, asBinding)
 		if err != nil {
 			return nil, err
 		}
-		return informer, errors.Join(informer.SetTransform(asBinding), karmada.Observe(informer, changed))
+		return informer, karmada.Observe(informer, changed)
 	}
 	namespaced, err := watch(karmada.Bindings)
 	clusterWide, otherErr := watch(karmada.ClusterBindings)

@@ -46,11 +46,7 @@ type template struct {
 	signs string
 }
 
-func asTemplate(object any) (any, error) {
-	stored, ok := object.(*metav1.PartialObjectMetadata)
-	if !ok {
-		return object, nil
-	}
+func asTemplate(stored *metav1.ObjectMeta) *template {
 	t := &template{ObjectMeta: metav1.ObjectMeta{Namespace: stored.Namespace, Name: stored.Name, UID: stored.UID, ResourceVersion: stored.ResourceVersion}}
 	if label, set := stored.Labels[interpreter.LabelPaused]; set && label != "false" {
 		t.signs = "label " + label
@@ -60,7 +56,7 @@ func asTemplate(object any) (any, error) {
 			t.signs += " " + key + " " + value
 		}
 	}
-	return t, nil
+	return t
 }
 
 func suffixOf(binding karmada.Ref) string {
@@ -85,11 +81,10 @@ func (x *templates) watch(ctx context.Context, of karmada.Template) error {
 		return err
 	}
 	w := new(watchedKind)
-	if w.informer, err = x.client.MetadataInformer(karmada.Query{Resource: ref.Resource}); err != nil {
+	if w.informer, err = karmada.ReducedInformer(x.client, karmada.Query{Resource: ref.Resource}, asTemplate); err != nil {
 		return err
 	}
 	err = errors.Join(
-		w.informer.SetTransform(asTemplate),
 		w.informer.SetWatchErrorHandler(func(_ *cache.Reflector, err error) {
 			// The informer tries again within a minute, and comes here again if that fails.
 			if w.doubtUntil.Swap(time.Now().Add(2*time.Minute).Unix()) == 0 && ctx.Err() == nil {

@@ -97,16 +97,7 @@ type Index struct {
 
 // NewIndex returns an Index that fills once Run is called.
 func NewIndex(client *karmada.Client) (*Index, error) {
-	informer, err := client.MetadataInformer(karmada.Query{Resource: karmada.Works})
-	if err != nil {
-		return nil, err
-	}
-	err = informer.SetTransform(func(object any) (any, error) {
-		if work, ok := object.(*metav1.PartialObjectMetadata); ok {
-			return New(&work.ObjectMeta), nil
-		}
-		return object, nil
-	})
+	informer, err := karmada.ReducedInformer(client, karmada.Query{Resource: karmada.Works}, New)
 	if err != nil {
 		return nil, err
 	}
