@@ -131,15 +131,17 @@ func serverURL() string { return cmp.Or(os.Getenv("URL"), "https://"+listenAddre
 
 func opsAddress() string { return cmp.Or(os.Getenv("OPS_LISTEN"), "127.0.0.1:8080") }
 
-func (p *process) start() error {
+func (p *process) start() error { return p.startProgram(program, serverFlags...) }
+
+func (p *process) startProgram(path string, flags ...string) error {
 	ops := opsAddress()
 	log, err := os.OpenFile(p.log, os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = log.Close() }()
-	p.cmd = exec.Command(program, slices.Concat([]string{"serve", "--karmada-kubeconfig", hub.kubeconfig,
-		"--listen", listenAddress(), "--ops-listen", ops, "--url", serverURL()}, serverFlags)...)
+	p.cmd = exec.Command(path, slices.Concat([]string{"serve", "--karmada-kubeconfig", hub.kubeconfig,
+		"--listen", listenAddress(), "--ops-listen", ops, "--url", serverURL()}, flags)...)
 	p.cmd.Stderr = log
 	if err := p.cmd.Start(); err != nil {
 		return err

@@ -22,7 +22,7 @@ const releasedCommit = "a62e90b"
 // Flags are further flags of serve.
 func StartRelease(t testing.TB, flags ...string) *Server {
 	t.Helper()
-	program, certs := buildRelease(t), t.TempDir()
+	program, certs := BuildRelease(t), t.TempDir()
 	listen, opsListen := FreeAddress(t), FreeAddress(t)
 	s := &Server{Logs: new(Buffer)}
 	s.URL, s.OpsURL = "https://"+listen, "http://"+opsListen
@@ -60,8 +60,8 @@ func StartRelease(t testing.TB, flags ...string) *Server {
 	return s
 }
 
-// buildRelease builds the released commit from the repository's history, once, and returns the program's path.
-func buildRelease(t testing.TB) string {
+// BuildRelease builds the released commit from the repository's history, once, and returns the program's path.
+func BuildRelease(t testing.TB) string {
 	t.Helper()
 	program := Path(".tools", "bin", "holdfast-"+releasedCommit)
 	if _, err := os.Stat(program); err == nil {
