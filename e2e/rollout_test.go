@@ -5,64 +5,103 @@ package e2e
 import (
 	"flag"
 	"fmt"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
 
-	"holdfast.dev/holdfast/internal/karmada"
-
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/tools/cache"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
 )
 
-var rollout = flag.Int("rollout", 0, "time a change to so many opted-in ConfigMaps, with Holdfast and without")
+var rollout = flag.Int("rollout", 0, "time a change to so many opted-in ConfigMaps, three times with Holdfast and three times without")
 
 func TestRollout(t *testing.T) {
 	if *rollout == 0 {
 		t.Skip("it is a measurement; pass -rollout")
 	}
-	s := beginAlone(t)
+	const runs = 3
+	r := newRolling(beginAlone(t))
+	var with, without []float64
+	for run := 1; run <= runs; run++ {
+		r.await(true)
+		with = append(with, r.change(true))
+		func() {
+			require.NoError(t, tearDown())
+			defer func() { require.NoError(t, server.start()) }()
+			without = append(without, r.change(false))
+		}()
+		t.Logf("run %d: %.2f s with Holdfast, %.2f s without", run, with[run-1], without[run-1])
+	}
+	slices.Sort(with)
+	slices.Sort(without)
+	t.Logf("%d ConfigMaps: medians of %.2f s with Holdfast and %.2f s without, a ratio of %.2f",
+		*rollout, with[runs/2], without[runs/2], with[runs/2]/without[runs/2])
+}
+
+// A rolling is the ConfigMaps of a rollout. It watches their copies, as listing them would take CPU from Karmada.
+type rolling struct {
+	story
+	copies  []cache.Store
+	version int
+}
+
+func newRolling(s story) *rolling {
+	r := &rolling{story: s}
+	for _, member := range bothMembers() {
+		informer, err := member.Informer(karmada.Query{Resource: karmada.ConfigMaps, Namespace: s.namespace})
+		require.NoError(s, err)
+		go informer.RunWithContext(s.Context())
+		r.copies = append(r.copies, informer.GetStore())
+	}
 	s.propagate("v1", "ConfigMap", "", member1, member2)
-	// change returns how long it takes until every copy has the version.
-	change := func(version int) time.Duration {
-		start := time.Now()
-		var writers errgroup.Group
-		writers.SetLimit(4)
-		for i := range *rollout {
-			writers.Go(func() error {
-				if version == 0 {
-					s.create(hub, `{apiVersion: v1, kind: ConfigMap, metadata: {name: app-%d, %s}, data: {version: "0", level: info}}`, i, retained)
-					return nil
-				}
-				ref := karmada.Ref{Resource: karmada.ConfigMaps, Namespace: s.namespace, Name: fmt.Sprint("app-", i)}
-				_, err := hub.Patch(s.Context(), ref, s.parse(`data: {version: "%d"}`, version))
-				return err
-			})
-		}
-		require.NoError(t, writers.Wait())
-		for _, member := range []cluster{member1, member2} {
-			require.EventuallyWithT(t, func(c *assert.CollectT) {
-				arrived := 0
-				for _, object := range s.configMaps(member) {
-					if dataOf(object)["version"] == fmt.Sprint(version) {
+	for i := range *rollout {
+		s.create(hub, `{apiVersion: v1, kind: ConfigMap, metadata: {name: app-%d, %s}, data: {version: "0", level: info}}`, i, retained)
+	}
+	return r
+}
+
+// change returns the seconds from the first write of a new version until every copy has it.
+func (r *rolling) change(withHoldfast bool) float64 {
+	r.awaitQuiet()
+	r.version++
+	patch, start := r.parse(`data: {version: "%d"}`, r.version), time.Now()
+	var writers errgroup.Group
+	writers.SetLimit(4)
+	for i := range *rollout {
+		writers.Go(func() error {
+			_, err := hub.Patch(r.Context(), karmada.Ref{Resource: karmada.ConfigMaps, Namespace: r.namespace, Name: fmt.Sprint("app-", i)}, patch)
+			return err
+		})
+	}
+	require.NoError(r, writers.Wait())
+	r.await(withHoldfast)
+	return time.Since(start).Seconds()
+}
+
+// await waits until every copy has the version, and a base if and only if Holdfast is installed.
+func (r *rolling) await(withHoldfast bool) {
+	want := strconv.Itoa(r.version)
+	require.Eventually(r, func() bool {
+		arrived := 0
+		for _, store := range r.copies {
+			for _, item := range store.List() {
+				if object, ok := item.(*unstructured.Unstructured); ok {
+					version, _, _ := unstructured.NestedString(object.Object, "data", "version")
+					_, hasBase, _ := unstructured.NestedString(object.Object, "metadata", "annotations", interpreter.AnnotationBase)
+					if version == want && hasBase == withHoldfast {
 						arrived++
 					}
 				}
-				assert.Equal(c, *rollout, arrived)
-			}, 10*time.Minute, time.Second)
+			}
 		}
-		took := time.Since(start)
-		s.awaitQuiet()
-		return took
-	}
-	change(0)
-	with := change(1)
-	require.NoError(t, tearDown())
-	defer func() { require.NoError(t, server.start()) }()
-	s.awaitQuiet()
-	without := change(2)
-	t.Logf("%d ConfigMaps: %.1f s with Holdfast, %.1f s without, a ratio of %.2f", *rollout, with.Seconds(), without.Seconds(), float64(with)/float64(without))
+		return arrived == len(r.copies)**rollout
+	}, 10*time.Minute, 25*time.Millisecond, "version %s has not reached every copy", want)
 }
 
 // awaitQuiet waits until Karmada has stopped writing Works and bindings, their statuses too.
