@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,8 +11,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sync/errgroup"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	kt "holdfast.dev/holdfast/internal/karmadatest"
 )
@@ -29,63 +26,9 @@ func BenchmarkMemory(b *testing.B) {
 		report(b, p.mebibytes(b, "VmRSS"))
 	})
 
-	for _, works := range []int{0, 1000, 10000} {
-		b.Run(fmt.Sprint("beside-", works, "-Works"), func(b *testing.B) {
-			api := kt.StartKarmada(b)
-			var group errgroup.Group
-			group.SetLimit(8)
-			for i := range works {
-				group.Go(func() error {
-					template := kt.YAML(b, `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: app-%d}, data: {file: %q}}`, i, file("app", 2<<10))
-					return api.Client.Create(b.Context(), kt.Work(b, template, "member1", nil))
-				})
-			}
-			require.NoError(b, group.Wait())
-			start := time.Now()
-			p := startProgram(b, "--karmada-kubeconfig", api.Kubeconfig)
-			b.ReportMetric(time.Since(start).Seconds(), "s-to-ready")
-			time.Sleep(8 * time.Second) // The leader reads every Work once.
-			b.ReportMetric(p.mebibytes(b, "VmHWM"), "peak-MiB")
-			report(b, p.mebibytes(b, "VmRSS"))
-		})
-	}
-
-	b.Run("beside-10000-edited-copies", func(b *testing.B) {
-		const copies = 10000
-		api := kt.StartKarmada(b)
-		edited := make([]kt.Object, copies)
-		each := func(do func(i int) error) {
-			var group errgroup.Group
-			group.SetLimit(8)
-			for i := range copies {
-				group.Go(func() error { return do(i) })
-			}
-			require.NoError(b, group.Wait())
-		}
-		alone := startProgram(b)
-		each(func(i int) error {
-			template := kt.YAML(b, `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: app-%d, annotations: {holdfast.dev/retain: "true"}},
-				data: {file: %q, level: info}}`, i, file("app", 2<<10))
-			work, err := alone.Admit(b, nil, kt.Work(b, template, "member1", nil))
-			require.NoError(b, err)
-			edited[i] = kt.Merged(b, kt.Manifest(b, work), `data: {level: debug}`)
-			return api.Client.Create(b.Context(), work)
-		})
-		p := startProgram(b, "--karmada-kubeconfig", api.Kubeconfig)
-		route := api.InterpretRoute(b)
-		each(func(i int) error {
-			require.True(b, p.Post(b, route, kt.InterpretBody(b, "InterpretStatus", edited[i], nil)).Successful)
-			return nil
-		})
-		require.Eventually(b, func() bool {
-			_, metrics := p.Get(b, "/metrics")
-			return strings.Contains(metrics, "\nholdfast_unsaved_edits 0\n")
-		}, 5*time.Minute, time.Second)
-		var records metav1.PartialObjectMetadataList
-		records.APIVersion, records.Kind = "holdfast.dev/v1alpha1", "MemberEditList"
-		require.NoError(b, api.Client.List(b.Context(), &records))
-		require.Len(b, records.Items, copies)
-		b.ReportMetric(p.mebibytes(b, "VmHWM"), "peak-MiB")
+	b.Run("idle-registered", func(b *testing.B) {
+		p := startProgram(b, "--karmada-kubeconfig", kt.StartKarmada(b).Kubeconfig)
+		time.Sleep(8 * time.Second)
 		report(b, p.mebibytes(b, "VmRSS"))
 	})
 

@@ -1,8 +1,6 @@
 package bench
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -15,18 +13,15 @@ import (
 	kt "holdfast.dev/holdfast/internal/karmadatest"
 )
 
+// atRest is longer than the 30 s at which the server reads what it cannot watch.
+const atRest = 35 * time.Second
+
 // BenchmarkPauses measures what many paused objects cost at rest, and how soon the server notices that
 // one has lost its label. No Karmada runs, as under a Lazy policy none would react.
 func BenchmarkPauses(b *testing.B) {
-	const (
-		objects, resumes = 2000, 10
-		// atRest is longer than the 30 s at which the server reads what it cannot watch.
-		atRest = 35 * time.Second
-	)
+	const objects, resumes = 2000, 10
 	api := kt.StartKarmada(b)
-	meter, kubeconfig := kt.StartMeter(b, api.Config), filepath.Join(b.TempDir(), "kubeconfig")
-	require.NoError(b, os.WriteFile(kubeconfig, kt.JSON(b, kt.YAML(b, `{apiVersion: v1, kind: Config, current-context: meter,
-		clusters: [{name: meter, cluster: {server: %q}}], contexts: [{name: meter, context: {cluster: meter}}]}`, meter.URL)), 0o600))
+	meter, kubeconfig := startMeter(b, api)
 	allRequests := func() int { return len(meter.Requests("")) }
 	objectRequests := func() int { return len(meter.Requests(`/namespaces/shop/|/work\.karmada\.io/`)) }
 	p := startProgram(b, "--karmada-kubeconfig", kubeconfig)

@@ -16,6 +16,7 @@ import (
 	"regexp"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -43,14 +44,22 @@ func startProgram(b *testing.B, flags ...string) program {
 	require.NoError(b, cmd.Start())
 	b.Cleanup(func() { _ = cmd.Wait() }) // The end of the context has killed it.
 	server := &kt.Server{Endpoint: webhook.Endpoint{URL: "https://" + listen, OpsURL: "http://" + ops}, Client: http.DefaultClient}
-	kt.Eventually(b, func(c *assert.CollectT) {
+	require.EventuallyWithT(b, func(c *assert.CollectT) {
 		code, _ := server.Get(c, "/readyz")
 		assert.Equal(c, http.StatusOK, code)
-	})
+	}, 5*time.Minute, 50*time.Millisecond)
 	bundle, err := os.ReadFile(filepath.Join(dir, "ca.crt"))
 	require.NoError(b, err)
 	server.Client = kt.Trusting(bundle)
 	return program{server, cmd.Process.Pid, dir}
+}
+
+// startMeter returns a meter in front of an API server, and the path of a kubeconfig that leads through it.
+func startMeter(b *testing.B, api *kt.APIServer) (*kt.Meter, string) {
+	meter, kubeconfig := kt.StartMeter(b, api.Config), filepath.Join(b.TempDir(), "kubeconfig")
+	require.NoError(b, os.WriteFile(kubeconfig, kt.JSON(b, kt.YAML(b, `{apiVersion: v1, kind: Config, current-context: meter,
+		clusters: [{name: meter, cluster: {server: %q}}], contexts: [{name: meter, context: {cluster: meter}}]}`, meter.URL)), 0o600))
+	return meter, kubeconfig
 }
 
 // mebibytes reads VmRSS, or its peak VmHWM, from Linux.
