@@ -24,6 +24,8 @@ rules:
     resources: [resourceinterpreterwebhookconfigurations]
     resourceNames: [holdfast]
     verbs: [get, list, watch, update, delete]
+  # To end a bypass. Its names depend on the kinds.
+  - {apiGroups: [config.karmada.io], resources: [resourceinterpretercustomizations], verbs: [list, delete]}
   - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations], verbs: [create]}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]

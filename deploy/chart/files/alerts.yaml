@@ -6,7 +6,7 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: No replica reports metrics. While none answers, every propagated ConfigMap waits.
+          summary: No replica reports metrics. While none answers, every propagated ConfigMap waits. Run holdfast bypass to let those flow that Holdfast does not keep or hold.
       - alert: HoldfastRequestsFailing
         expr: sum by (operation) (increase(holdfast_request_errors_total[20m])) > 0
         for: 30m

@@ -72,6 +72,8 @@ type Plane struct {
 	isLeader     atomic.Bool
 	// The triggers do nothing in a replica that does not lead.
 	triggerRegistration, triggerSweep, triggerPauses, triggerTidy func()
+	// triggerEndBypass works in every replica that has registered.
+	triggerEndBypass func()
 	// followsOutage is set until the edits made during a long one have been looked for.
 	followsOutage  atomic.Bool
 	triggerCatchUp func()
@@ -104,6 +106,7 @@ func Connect(ctx, alive context.Context, options Options) (*Plane, error) {
 	p.events = events.NewRecorder(p.client, p.Log)
 	p.Tasks.Go(func() { p.events.Run(alive) })
 	p.triggerRegistration = p.Tasks.Start(ctx, tasks.Task{Name: "register", Do: p.asLeader(p.register)})
+	p.triggerEndBypass = p.Tasks.Start(ctx, tasks.Task{Name: "end the bypass", Do: p.endBypass})
 	p.triggerSweep = p.Tasks.Start(ctx, tasks.Task{Name: "stamp Works", Do: p.asLeader(p.sweep)})
 	p.triggerPauses = p.Tasks.Start(ctx, tasks.Task{Name: "put the Pauses in force", Do: p.asLeader(p.enforcePauses)})
 
@@ -135,6 +138,7 @@ func (p *Plane) Register(ctx context.Context) error {
 	if err := p.patiently(ctx, p.register)(); err != nil {
 		return err
 	}
+	p.triggerEndBypass()
 	ctx, err := p.untilUninstalled(ctx)
 	if err != nil {
 		return err

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	coordination "k8s.io/api/coordination/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"holdfast.dev/holdfast/internal/karmada"
@@ -51,7 +49,7 @@ func (p *Plane) repeatFailed(ctx context.Context, since time.Time) error {
 		}
 	}
 	err := karmada.List(ctx, p.client, karmada.Query{Resource: karmada.Works, PageSize: workPage}, func(work *karmada.Work) error {
-		if applied := meta.FindStatusCondition(work.Status.Conditions, "Applied"); applied != nil && strings.Contains(applied.Message, "failed calling webhook") {
+		if work.WaitsForServer() {
 			note(p.client.Reapply(ctx, work))
 		}
 		return nil

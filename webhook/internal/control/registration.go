@@ -42,6 +42,7 @@ func (p *Plane) applyRegistration(ctx context.Context, needs kindNeeds, sweep bo
 	p.wasRegistered = p.wasRegistered || err == nil
 	if outcome.Changed && err == nil {
 		p.Log.Info("registered with Karmada", "url", p.URL)
+		p.triggerEndBypass()
 	}
 	if outcome.Changed && sweep {
 		p.triggerSweep() // Works may have been written while the registration was wrong.

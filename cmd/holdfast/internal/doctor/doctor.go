@@ -55,6 +55,7 @@ func Run(ctx context.Context, client *karmada.Client, namespace string) []Findin
 		{"certificate", d.certificate, true},
 		{"admission", d.admission, true},
 		{"webhooks", d.webhooks, true},
+		{"bypass", d.bypass, false},
 		{"shadowing", d.shadowing, true},
 		{"pull-mode", d.pullMode, true},
 		{"scripts", d.scripts, false},
@@ -154,7 +155,7 @@ func kindOf(rule karmada.InterpreterRule, name string) schema.GroupVersionKind {
 
 func (d *doctor) shadowing(ctx context.Context) (Finding, error) {
 	var shadows []string
-	err := karmada.List(ctx, d.client, karmada.Query{Resource: karmada.Customizations}, func(c *tree.Value) error {
+	err := karmada.List(ctx, d.client, karmada.Query{Resource: karmada.Customizations, LabelSelector: "!" + karmada.LabelBypass}, func(c *tree.Value) error {
 		kind := schema.FromAPIVersionAndKind(c.Get("spec", "target", "apiVersion").Text(), c.Get("spec", "target", "kind").Text())
 		for _, op := range [][2]string{{"retention", "Retain"}, {"statusReflection", "InterpretStatus"}} {
 			if c.Get("spec", "customizations", op[0], "luaScript").Text() != "" && d.webhook.Answers(op[1], kind) {

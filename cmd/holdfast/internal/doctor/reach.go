@@ -69,7 +69,7 @@ func (d *doctor) admission(ctx context.Context) (Finding, error) {
 	if err != nil {
 		return Finding{}, err
 	}
-	const remedy = "see that a replica is ready, and that Karmada's API server can reach --url"
+	const remedy = "see that a replica is ready, and that Karmada's API server can reach --url; until then, holdfast bypass lets other objects flow"
 	switch err := karmada.TryCreate(ctx, d.client, karmada.Ref{Resource: karmada.Works, Namespace: d.namespace}, &work); {
 	case apierrors.IsInternalError(err):
 		return Finding{Verdict: Failed, Detail: err.Error(), Remedy: remedy}, nil

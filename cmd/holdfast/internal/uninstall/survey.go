@@ -142,6 +142,9 @@ func (p *Plan) findObjects(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := p.findBypass(ctx); err != nil {
+		return err
+	}
 	return karmada.List(ctx, p.client, karmada.Query{Resource: karmada.ConfigMaps, Namespace: p.namespace, LabelSelector: lua.Label}, func(item *tree.Value) error {
 		ref := karmada.Ref{Resource: karmada.ConfigMaps, Namespace: p.namespace, Name: item.Get("metadata", "name").Text()}
 		if defaultscript.IsUntouched(*item) {

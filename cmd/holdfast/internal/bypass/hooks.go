@@ -1,0 +1,98 @@
+package bypass
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
+	"holdfast.dev/holdfast/lua"
+)
+
+// hooks is what Karmada shows of a server's hooks.
+type hooks struct {
+	// rules are those of each script, and of its last good version.
+	rules []scriptRule
+	// pausedKinds wait in admission. The zero kind stands for all.
+	pausedKinds []schema.GroupVersionKind
+	// unknown says why any object may be selected, or is empty.
+	unknown string
+}
+
+func readHooks(ctx context.Context, client *karmada.Client, namespace string) (h hooks, err error) {
+	sources, err := fleet.ScriptSources(ctx, client, namespace)
+	if err != nil {
+		return h, err
+	}
+	lastGood, err := readLastGood(ctx, client, namespace)
+	if err != nil {
+		return h, err
+	}
+	for i, source := range slices.Concat(sources, lastGood) {
+		rules, mistake := source.Rules()
+		for _, rule := range rules {
+			h.rules = append(h.rules, scriptRule{Rule: rule, by: "the script " + source.Name})
+		}
+		hasLastGood := i < len(sources) && slices.ContainsFunc(lastGood, func(s lua.Source) bool { return s.Name == source.Name })
+		if mistake != nil && !hasLastGood {
+			h.unknown = "what the script " + source.Name + " selects cannot be read, and it has no last good version"
+		}
+	}
+	for _, versions := range [][]lua.Source{sources, lastGood} {
+		set := lua.NewSet(lua.Options{Logger: slog.New(slog.DiscardHandler)})
+		set.Replace(ctx, versions)
+		_, paused := set.Kinds()
+		h.pausedKinds = append(h.pausedKinds, paused...)
+	}
+	installation, err := karmada.Find[tree.Value](ctx, client, karmada.Ref{Resource: karmada.ConfigMaps, Namespace: namespace, Name: karmada.Installation})
+	if installation == nil {
+		h.unknown = "the ConfigMap " + namespace + "/" + karmada.Installation + " is missing, which says what hooks the server has"
+	} else if installation.Get("data", karmada.KeyOtherHooks).Text() != "false" {
+		h.unknown = "the server has Go hooks or --scripts-dir, and what those select cannot be seen on Karmada"
+	}
+	return h, err
+}
+
+func readLastGood(ctx context.Context, client *karmada.Client, namespace string) (sources []lua.Source, err error) {
+	err = karmada.List(ctx, client, karmada.Query{Resource: karmada.ConfigMaps, Namespace: namespace, LabelSelector: karmada.LastGood}, func(item *tree.Value) error {
+		configMap, err := interpreter.NewObject(karmada.AsConfigMap(*item))
+		if err == nil {
+			source := lua.FromConfigMap(configMap)
+			source.Name, _ = configMap.Annotation(karmada.LastGood)
+			sources = append(sources, source)
+		}
+		return err
+	})
+	return sources, err
+}
+
+// pendingPauses returns a rule for each Pause that no server has put in force. Without a bypass, the changes
+// that it covers wait for Retain. They must not start to flow.
+func pendingPauses(ctx context.Context, client *karmada.Client) (rules []scriptRule, err error) {
+	pauses, err := fleet.AllActivePauses(ctx, client)
+	for _, p := range pauses {
+		c := meta.FindStatusCondition(p.Status.Conditions, karmada.ConditionInForce)
+		if c != nil && c.ObservedGeneration == p.Generation && c.Status == metav1.ConditionTrue {
+			continue
+		}
+		rule := scriptRule{by: p.String(), cluster: p.Spec.Cluster}
+		if p.Namespace != "" || p.Spec.Object != nil {
+			rule.Namespaces = []string{p.Namespace}
+		}
+		if o := p.Spec.Object; o != nil {
+			rule.kind, rule.Names = o.Kind, []string{literal.Replace(o.Name)}
+		}
+		rules = append(rules, rule)
+	}
+	return rules, err
+}
+
+var literal = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`)

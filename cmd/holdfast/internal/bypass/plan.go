@@ -1,0 +1,189 @@
+// Package bypass lets Karmada go on without a server that is down, for all that Holdfast does not keep or hold.
+// Customizations answer in the server's place, since Karmada asks them before any webhook.
+package bypass
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
+)
+
+// A Plan is what a bypass would do.
+type Plan struct {
+	client *karmada.Client
+	parts  []*karmada.Customization
+	// Kinds are those that Karmada asks Holdfast about, and those that a Paused script selects.
+	Kinds []Kind
+}
+
+// A Kind says what becomes of the objects of one kind.
+type Kind struct {
+	Name string
+	// AllWait is set if even those wait that show no sign of Holdfast.
+	AllWait bool
+	Detail  string
+}
+
+// Prepare returns the plan for a bypass. It changes nothing.
+func Prepare(ctx context.Context, client *karmada.Client, namespace string) (*Plan, error) {
+	registration, err := client.Registration(ctx)
+	if err != nil {
+		return nil, err
+	} else if registration == nil || len(registration.Webhooks) == 0 {
+		return nil, errors.New("Holdfast is not registered, so Karmada does not wait for it")
+	}
+	validating, err := karmada.Find[tree.Value](ctx, client, karmada.Ref{Resource: karmada.ValidatingWebhooks, Name: karmada.Name})
+	if err != nil {
+		return nil, err
+	} else if validating != nil {
+		namespace = cmp.Or(karmada.NamespaceOf(*validating), namespace) // Another would hide the scripts.
+	}
+	h, err := readHooks(ctx, client, namespace)
+	if err != nil {
+		return nil, err
+	}
+	pending, err := pendingPauses(ctx, client)
+	if err != nil {
+		return nil, err
+	}
+	h.rules = append(h.rules, pending...)
+	own := registration.Webhooks[0]
+	others, err := readOthers(ctx, client, own)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{client: client}
+	for _, rule := range own.Rules {
+		for _, name := range rule.Kinds {
+			kind := schema.GroupVersionKind{Group: strings.Join(rule.APIGroups, ""), Version: strings.Join(rule.APIVersions, ""), Kind: name}
+			if err := p.add(ctx, kind, own, h, others); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for _, kind := range h.pausedKinds {
+		paused := Kind{nameOf(kind), true, "a Paused script may hold them, so their Works cannot be written"}
+		if i := slices.IndexFunc(p.Kinds, func(k Kind) bool { return k.Name == paused.Name }); i < 0 {
+			p.Kinds = append(p.Kinds, paused)
+		} else if !p.Kinds[i].AllWait {
+			p.Kinds[i] = paused
+		}
+	}
+	if slices.Contains(h.pausedKinds, schema.GroupVersionKind{}) {
+		p.Kinds = slices.DeleteFunc(p.Kinds, func(k Kind) bool { return !k.AllWait })
+	}
+	return p, nil
+}
+
+func nameOf(kind schema.GroupVersionKind) string {
+	if kind.Empty() {
+		return "every kind"
+	}
+	return kind.GroupVersion().String() + "/" + kind.Kind
+}
+
+func (p *Plan) add(ctx context.Context, kind schema.GroupVersionKind, own karmada.InterpreterWebhook, h hooks, others others) error {
+	unknown := h.unknown
+	if nulls, err := mayHaveNulls(ctx, p.client, kind); err != nil {
+		return err
+	} else if interpreter.Displaces(kind) != "" {
+		unknown = "Karmada has a Retain rule for this kind that a bypass would displace"
+	} else if nulls {
+		unknown = cmp.Or(unknown, "this kind may have null values, which Karmada's Lua would drop")
+	}
+	part, code := newPart(kind), script(kind, h.rules, unknown)
+	result := Kind{nameOf(kind), unknown != "", cmp.Or(unknown, whatWaits(kind, h.rules))}
+	if other := others.answering("Retain", kind); other != "" {
+		result.AllWait, result.Detail = false, "left to "+other+", which Karmada asks in place of Holdfast"
+	} else if own.Answers("Retain", kind) {
+		part.Spec.Scripts.Retain.Code = code
+	}
+	if own.Answers("InterpretStatus", kind) && others.answering("InterpretStatus", kind) == "" {
+		part.Spec.Scripts.Status.Code = code
+	}
+	if part.Spec.Scripts.Retain.Code != "" || part.Spec.Scripts.Status.Code != "" {
+		if slices.ContainsFunc(others.customizations, func(c *karmada.Customization) bool { return c.Name == part.Name }) {
+			return fmt.Errorf("%s is in the way: it lacks the labels of a bypass; delete it, or give it another name", part.Ref())
+		}
+		p.parts = append(p.parts, part)
+	}
+	p.Kinds = append(p.Kinds, result)
+	return nil
+}
+
+func whatWaits(kind schema.GroupVersionKind, rules []scriptRule) string {
+	var names []string
+	for _, r := range rules {
+		if r.concerns(kind) && !slices.Contains(names, r.by) {
+			names = append(names, r.by)
+		}
+	}
+	text := "except what is opted in, paused or under a hot-fix"
+	if names != nil {
+		text += ", or selected by " + strings.Join(names, ", ")
+	}
+	return text
+}
+
+func newPart(kind schema.GroupVersionKind) *karmada.Customization {
+	sum := sha256.Sum256([]byte(nameOf(kind)))
+	part := &karmada.Customization{ObjectMeta: karmada.OwnMeta("", fmt.Sprintf("holdfast-bypass-%s-%x", strings.ToLower(kind.Kind), sum[:4]))}
+	part.APIVersion, part.Kind = karmada.Customizations.GroupVersion().String(), "ResourceInterpreterCustomization"
+	part.Labels[karmada.LabelBypass], part.Annotations = "true", map[string]string{karmada.AnnotationFormat: "1"}
+	part.Spec.Target.SetGroupVersionKind(kind)
+	return part
+}
+
+// others are the interpreters that Karmada asks before Holdfast. A bypass must not come before them.
+type others struct {
+	customizations []*karmada.Customization
+	webhooks       []karmada.InterpreterWebhook
+}
+
+func readOthers(ctx context.Context, client *karmada.Client, own karmada.InterpreterWebhook) (o others, err error) {
+	err = karmada.List(ctx, client, karmada.Query{Resource: karmada.Customizations}, func(c *karmada.Customization) error {
+		if _, isPart := c.Labels[karmada.LabelBypass]; !isPart || c.Labels[karmada.LabelManagedBy] != karmada.Name {
+			o.customizations = append(o.customizations, c)
+		}
+		return nil
+	})
+	if err != nil {
+		return o, err
+	}
+	err = karmada.List(ctx, client, karmada.Query{Resource: karmada.InterpreterWebhooks}, func(c *karmada.Registration) error {
+		for _, w := range c.Webhooks {
+			// Karmada sorts webhooks by CONFIGURATION/NAME, and asks the first.
+			if w.Name = c.Name + "/" + w.Name; w.Name < karmada.Name+"/"+own.Name {
+				o.webhooks = append(o.webhooks, w)
+			}
+		}
+		return nil
+	})
+	return o, err
+}
+
+// answering names the one that answers an operation for a kind, or returns "".
+func (o others) answering(operation string, kind schema.GroupVersionKind) string {
+	for _, c := range o.customizations {
+		scripts := map[string]karmada.LuaScript{"Retain": c.Spec.Scripts.Retain, "InterpretStatus": c.Spec.Scripts.Status}
+		if c.Spec.Target.GroupVersionKind() == kind && scripts[operation].Code != "" {
+			return "the customization " + c.Name
+		}
+	}
+	for _, w := range o.webhooks {
+		if w.Answers(operation, kind) {
+			return "the webhook " + w.Name
+		}
+	}
+	return ""
+}

@@ -1,0 +1,32 @@
+package control
+
+import (
+	"context"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"holdfast.dev/holdfast/webhook/internal/tasks"
+)
+
+// endBypass has Karmada ask the server again, and repeat what has waited for it. Nothing watches for a
+// bypass: it changes the registration, whose repair comes here.
+func (p *Plane) endBypass(ctx context.Context) error {
+	parts, err := p.client.DeleteBypass(ctx)
+	if apierrors.IsForbidden(err) {
+		// The role of the first release lacks these rights, and must go on working.
+		p.Log.Warn("this server could not end a bypass; apply deploy/karmada/rbac.yaml, or use holdfast bypass --end", "error", err)
+		return nil
+	}
+	if len(parts) == 0 {
+		return err
+	}
+	p.Log.Info("ended the bypass")
+	tasks.Sleep(ctx, time.Second) // Karmada and its agents see that it is gone.
+	p.followsOutage.Store(true)
+	p.triggerCatchUp()
+	if err := p.repeatFailed(ctx, parts[0].CreationTimestamp.Time); err != nil && ctx.Err() == nil {
+		p.Log.Warn("some objects may wait for Karmada's next retry", "error", err)
+	}
+	return nil
+}
