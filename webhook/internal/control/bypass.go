@@ -4,8 +4,6 @@ import (
 	"context"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"holdfast.dev/holdfast/webhook/internal/tasks"
 )
 
@@ -13,11 +11,6 @@ import (
 // bypass: it changes the registration, whose repair comes here.
 func (p *Plane) endBypass(ctx context.Context) error {
 	parts, err := p.client.DeleteBypass(ctx)
-	if apierrors.IsForbidden(err) {
-		// The role of the first release lacks these rights, and must go on working.
-		p.Log.Warn("this server could not end a bypass; apply deploy/karmada/rbac.yaml, or use holdfast bypass --end", "error", err)
-		return nil
-	}
 	if len(parts) == 0 {
 		return err
 	}

@@ -142,8 +142,13 @@ func (p *Plan) findObjects(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := p.findBypass(ctx); err != nil {
+	// Left behind, a bypass would have opted-in objects wait for ever.
+	bypass, err := p.client.Bypass(ctx)
+	if err != nil {
 		return err
+	}
+	for _, part := range bypass {
+		p.Objects = append(p.Objects, part.Ref())
 	}
 	return karmada.List(ctx, p.client, karmada.Query{Resource: karmada.ConfigMaps, Namespace: p.namespace, LabelSelector: lua.Label}, func(item *tree.Value) error {
 		ref := karmada.Ref{Resource: karmada.ConfigMaps, Namespace: p.namespace, Name: item.Get("metadata", "name").Text()}
