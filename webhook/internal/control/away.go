@@ -2,7 +2,6 @@ package control
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -39,10 +38,10 @@ func (p *Plane) patiently(ctx context.Context, step func(context.Context) error)
 	}
 }
 
-// awaitSync gives up only on an API server that is there.
+// awaitSync has no time limit. A large fleet may take minutes to list, and would take as long after a restart.
 func (p *Plane) awaitSync(ctx context.Context, what string, synced cache.InformerSynced) error {
-	const timeout, round = 2 * time.Minute, 10 * time.Second
-	for start := time.Now(); time.Since(start) < timeout || time.Since(p.lastAway) < timeout; {
+	const round = 10 * time.Second
+	for start := time.Now(); ; {
 		waiting, cancel := context.WithTimeout(ctx, round)
 		isSynced := cache.WaitForCacheSync(waiting.Done(), synced)
 		cancel()
@@ -52,6 +51,6 @@ func (p *Plane) awaitSync(ctx context.Context, what string, synced cache.Informe
 		if err := p.patiently(ctx, p.client.Check)(); err != nil {
 			return err
 		}
+		p.Log.Info("waiting for Karmada to list its "+what, "waited", time.Since(start).Round(time.Second).String())
 	}
-	return fmt.Errorf("Karmada has not listed its %s within %s", what, timeout)
 }
