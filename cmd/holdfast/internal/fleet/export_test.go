@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"holdfast.dev/holdfast/cmd/holdfast/internal/override"
 	_ "holdfast.dev/holdfast/internal/karmadatest" // It fixes the seed.
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
@@ -37,10 +38,10 @@ func TestAPolicyMakesTheEditsByPosition(t *testing.T) {
 		}
 		text, err := json.Marshal(map[string][]step{"plaintext": steps})
 		require.NoError(t, err)
-		overriders, err := tree.Parse(text)
-		require.NoError(t, err)
-		got, applied := overridden(manifest, overriders)
-		require.True(t, applied, "%s", text)
+		var policy override.Policy
+		require.NoError(t, json.Unmarshal(text, &policy.Spec.Overriders))
+		got, _, err := override.Apply([]override.Policy{policy}, manifest, override.Cluster{})
+		require.NoError(t, err, "%s", text)
 		require.JSONEq(t, string(edited.Get().AppendJSON(nil)), string(got.Get().AppendJSON(nil)), "%s", text)
 	})
 }
