@@ -54,7 +54,8 @@ func (p Promotion) Apply(ctx context.Context, client *karmada.Client) error {
 // records are the beginnings of the labels and annotations that programs keep on a template.
 var records = []string{
 	"propagationpolicy.karmada.io/", "clusterpropagationpolicy.karmada.io/", "resourcebinding.karmada.io/", "clusterresourcebinding.karmada.io/",
-	"work.karmada.io/", karmadakeys.Managed, karmadakeys.ManagedAnnotations, karmadakeys.ManagedLabels, karmadakeys.TemplateUID, karmadakeys.TemplateGeneration,
+	karmadakeys.WorkNamespace, karmadakeys.WorkName, karmadakeys.WorkID,
+	karmadakeys.Managed, karmadakeys.ManagedAnnotations, karmadakeys.ManagedLabels, karmadakeys.TemplateUID, karmadakeys.TemplateGeneration,
 	karmadakeys.LastApplied, "deployment.kubernetes.io/", "deprecated.daemonset.template.generation", "meta.helm.sh/", "argocd.argoproj.io/tracking-id",
 	"kustomize.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/name",
 }
