@@ -35,6 +35,8 @@ type hub struct {
 	crds           []interpreter.Object
 	schemas        map[schema.GroupVersionKind]tree.Value
 	customizations []tree.Value
+	// redefined has the kinds on Karmada whose schema the input changes.
+	redefined map[schema.GroupKind]bool
 	// retains reports whether Karmada asks the server about a kind.
 	retains func(schema.GroupVersionKind) bool
 
@@ -66,6 +68,7 @@ func (ps *policies[P]) put(o interpreter.Object) error {
 func newHub(client *karmada.Client) *hub {
 	return &hub{
 		client: client, namespaces: map[string]bool{}, clusters: map[string]override.Cluster{}, schemas: map[schema.GroupVersionKind]tree.Value{},
+		redefined:    map[schema.GroupKind]bool{},
 		overrides:    policies[override.Policy]{all: map[[2]string]override.Policy{}, given: map[[2]string]bool{}},
 		propagations: policies[propagation]{all: map[[2]string]propagation{}, given: map[[2]string]bool{}},
 	}

@@ -88,13 +88,14 @@ func Run(ctx context.Context, client *karmada.Client, in Input, progress fleet.P
 // apply lays the input over what the hub has, and returns the templates among it.
 func (h *hub) apply(ctx context.Context, in Input, progress fleet.Progress) (map[karmada.Template]*subject, error) {
 	subjects, seen, scripts := map[karmada.Template]*subject{}, map[karmada.Template]bool{}, in.Scripts
-	for i, given := range in.Objects {
+	crds := slices.DeleteFunc(slices.Clone(in.Objects), func(o interpreter.Object) bool { return !interpreter.IsCRD(o) })
+	for i, given := range append(crds, slices.DeleteFunc(slices.Clone(in.Objects), interpreter.IsCRD)...) {
 		t := karmada.TemplateOf(given).Unversioned()
 		if seen[t] {
 			return nil, fmt.Errorf("%s is in the input twice", t)
 		}
 		seen[t] = true
-		o, unasked, err := stored(ctx, h.client, given)
+		o, unasked, err := h.stored(ctx, given)
 		if err == nil {
 			err = h.readNamespace(ctx, t.Namespace)
 		}
@@ -113,7 +114,7 @@ func (h *hub) apply(ctx context.Context, in Input, progress fleet.Progress) (map
 			h.customizations = append(h.customizations, o.Get())
 		default:
 			if interpreter.IsCRD(o) {
-				h.crds = append(h.crds, o)
+				err = h.define(ctx, o)
 			}
 			subjects[t] = &subject{Template: t, next: o, isGiven: true, unasked: unasked}
 		}

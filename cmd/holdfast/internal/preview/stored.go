@@ -10,6 +10,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -22,8 +23,8 @@ import (
 
 // stored returns an object of the input as Karmada would store it after an apply. Where Karmada cannot
 // be asked, it returns why, and the object lacks what an API server and its webhooks would add.
-func stored(ctx context.Context, client *karmada.Client, o interpreter.Object) (_ interpreter.Object, unasked string, err error) {
-	t := karmada.TemplateOf(o).Unversioned()
+func (h *hub) stored(ctx context.Context, o interpreter.Object) (_ interpreter.Object, unasked string, err error) {
+	client, t := h.client, karmada.TemplateOf(o).Unversioned()
 	o = o.With(withoutServerFields(o.Get()))
 	ref, err := client.RefOf(t)
 	if meta.IsNoMatchError(err) {
@@ -45,6 +46,10 @@ func stored(ctx context.Context, client *karmada.Client, o interpreter.Object) (
 			}
 		}
 		result = withoutStringData(result)
+		if h.redefined[o.GroupVersionKind().GroupKind()] { // Today's schema would drop or refuse the new fields.
+			unasked = "the input changes its CRD"
+			return nil
+		}
 		switch err = try(ctx, client, ref, &result); {
 		case apierrors.IsNotFound(err):
 			unasked = "its namespace is not on Karmada yet"
@@ -62,6 +67,16 @@ func stored(ctx context.Context, client *karmada.Client, o interpreter.Object) (
 		return o, "", fmt.Errorf("%s: %w", t, err)
 	}
 	return result, unasked, nil
+}
+
+// define takes a CRD of the input, as it would be stored.
+func (h *hub) define(ctx context.Context, crd interpreter.Object) error {
+	h.crds = append(h.crds, crd)
+	live, err := h.client.LiveTemplate(ctx, karmada.TemplateOf(crd).Unversioned())
+	if live != nil && !live.Get("spec", "versions").Equal(crd.Get("spec", "versions")) {
+		h.redefined[schema.GroupKind{Group: crd.Get("spec", "group").Text(), Kind: crd.Get("spec", "names", "kind").Text()}] = true
+	}
+	return err
 }
 
 // applied merges a file into the live object. What the last apply had and the file lacks is removed, and what others have added stays.
