@@ -16,8 +16,8 @@ import (
 	kt "holdfast.dev/holdfast/internal/karmadatest"
 )
 
-// BenchmarkStalledConnections has 2,000 clients stall on each port for 8 s, and connect again when they
-// are cut off. Meanwhile Retain and the readiness probe are asked, on new connections.
+// BenchmarkStalledConnections has a client open one connection after another to each port for 15 s, and
+// stall in all of them. Meanwhile another address asks for Retain and readiness, on new connections.
 func BenchmarkStalledConnections(b *testing.B) {
 	const start = "POST /interpret HTTP/1.1\r\nHost: h\r\nContent-Length: 16000000\r\n"
 	var fields strings.Builder
@@ -33,22 +33,23 @@ func BenchmarkStalledConnections(b *testing.B) {
 			p, text := startProgram(b), []byte(text)
 			config := p.Client.Transport.(*http.Transport).TLSClientConfig.Clone()
 			config.ServerName, config.CurvePreferences = "localhost", []tls.CurveID{tls.X25519}
-			ctx, stop := context.WithTimeout(b.Context(), 8*time.Second)
+			ctx, stop := context.WithTimeout(b.Context(), 15*time.Second)
 			defer stop()
 			var clients sync.WaitGroup
 			var sent atomic.Int64
-			for i := range 2000 {
-				for _, url := range []string{p.URL, p.OpsURL} {
-					clients.Go(func() {
-						for time.Sleep(time.Duration(i) * 2 * time.Millisecond); ctx.Err() == nil; time.Sleep(3 * time.Second) {
-							if stall(ctx, url, config, text) {
+			for range 4 {
+				clients.Go(func() {
+					for ctx.Err() == nil {
+						for _, url := range []string{p.URL, p.OpsURL} {
+							if connection, err := connect(ctx, url, config); err == nil {
 								sent.Add(1)
+								clients.Go(func() { stall(ctx, connection, text) })
 							}
 						}
-					})
-				}
+					}
+				})
 			}
-			object := kt.YAML(b, `{apiVersion: v1, kind: ConfigMap, metadata: {name: app}}`)
+			object := kt.YAML(b, `{apiVersion: v1, kind: ConfigMap, metadata: {name: app}, data: {file: %q}}`, file("app", 64<<10))
 			retain := string(kt.InterpretBody(b, "Retain", object, object))
 			p.Client.Timeout = 3 * time.Second
 			var asked, failed float64
@@ -67,22 +68,22 @@ func BenchmarkStalledConnections(b *testing.B) {
 	}
 }
 
-// stall sends text and waits to be cut off. It reports whether it got as far as sending.
-func stall(ctx context.Context, url string, config *tls.Config, text []byte) bool {
+func connect(ctx context.Context, url string, config *tls.Config) (net.Conn, error) {
 	scheme, address, _ := strings.Cut(url, "://")
-	connection, err := new(net.Dialer).DialContext(ctx, "tcp", address)
-	if err != nil {
-		return false
+	dialer := &net.Dialer{LocalAddr: &net.TCPAddr{IP: net.IPv4(127, 0, 0, 2)}}
+	if scheme == "https" {
+		return (&tls.Dialer{NetDialer: dialer, Config: config}).DialContext(ctx, "tcp", address)
 	}
+	return dialer.DialContext(ctx, "tcp", address)
+}
+
+// stall sends text and waits to be cut off.
+func stall(ctx context.Context, connection net.Conn, text []byte) {
 	defer connection.Close()
 	deadline, _ := ctx.Deadline()
 	_ = connection.SetDeadline(deadline)
-	if scheme == "https" {
-		connection = tls.Client(connection, config)
-	}
-	written, _ := connection.Write(text)
+	_, _ = connection.Write(text)
 	_, _ = io.Copy(io.Discard, connection)
-	return written > 0
 }
 
 func failure(response *http.Response, err error) float64 {

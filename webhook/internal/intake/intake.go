@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"sync"
 	"time"
@@ -41,7 +42,7 @@ var (
 type tier struct {
 	size int
 	// slots is nil for the first tier.
-	slots   chan struct{}
+	slots   *slots
 	buffers sync.Pool
 }
 
@@ -57,7 +58,7 @@ type Intake struct {
 func New() *Intake {
 	in := &Intake{tiers: []*tier{{size: smallBody}}, inFlight: semaphore.NewWeighted(maxInFlight)}
 	for _, t := range [][2]int{{64 << 10, 256}, {256 << 10, 112}, {1 << 20, 48}, {4 << 20, 16}, {MaxBody + 1, 2}} {
-		in.tiers = append(in.tiers, &tier{size: t[0], slots: make(chan struct{}, t[1])})
+		in.tiers = append(in.tiers, &tier{size: t[0], slots: newSlots(t[1])})
 	}
 	return in
 }
@@ -66,10 +67,11 @@ func New() *Intake {
 type Body struct {
 	Bytes []byte
 
-	in     *Intake
-	tier   *tier
-	buffer *[]byte
-	weight int64
+	in      *Intake
+	address string
+	tier    *tier
+	buffer  *[]byte
+	weight  int64
 }
 
 // Read returns the request's body, once there is room to work on it. It waits for that until ctx ends.
@@ -77,7 +79,8 @@ func (in *Intake) Read(ctx context.Context, w http.ResponseWriter, r *http.Reque
 	if r.ContentLength > MaxBody {
 		return nil, ErrTooLarge
 	}
-	b := &Body{in: in}
+	address, _, _ := net.SplitHostPort(r.RemoteAddr)
+	b := &Body{in: in, address: address}
 	if err := b.read(ctx, http.NewResponseController(w), r); err != nil {
 		b.Release()
 		return nil, err
@@ -108,12 +111,8 @@ func (b *Body) read(ctx context.Context, connection *http.ResponseController, r 
 }
 
 func (b *Body) moveTo(ctx context.Context, t *tier) error {
-	if t.slots != nil {
-		select {
-		case t.slots <- struct{}{}:
-		case <-ctx.Done():
-			return ErrBusy
-		}
+	if t.slots != nil && !t.slots.take(ctx, b.address) {
+		return ErrBusy
 	}
 	buffer, _ := t.buffers.Get().(*[]byte)
 	if buffer == nil {
@@ -152,8 +151,8 @@ func (b *Body) Release() {
 	b.Answered()
 	if b.tier != nil {
 		if b.tier.buffers.Put(b.buffer); b.tier.slots != nil {
-			<-b.tier.slots
+			b.tier.slots.give(b.address)
 		}
 	}
-	*b = Body{in: b.in}
+	*b = Body{in: b.in, address: b.address}
 }

@@ -42,3 +42,22 @@ func TestLimits(t *testing.T) {
 		require.NoError(t, err, "the next one works")
 	})
 }
+
+func TestOneAddressLeavesRoomForOthers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		in := New()
+		stalled, end := io.Pipe()
+		for range 300 {
+			request := httptest.NewRequest(http.MethodPost, "/", io.MultiReader(strings.NewReader(strings.Repeat("x", 2*smallBody)), stalled))
+			request.RemoteAddr = "192.0.2.9:1"
+			go in.Read(t.Context(), httptest.NewRecorder(), request) //nolint:errcheck // It is cut short below.
+		}
+		synctest.Wait()
+		body, err := read(in, 2*smallBody)
+		end.CloseWithError(io.ErrUnexpectedEOF)
+		require.NoError(t, err)
+		body.Release()
+		synctest.Wait()
+		require.Empty(t, in.tiers[1].slots.shares)
+	})
+}
