@@ -21,7 +21,7 @@ import (
 func BenchmarkStalledConnections(b *testing.B) {
 	const start = "POST /interpret HTTP/1.1\r\nHost: h\r\nContent-Length: 16000000\r\n"
 	var fields strings.Builder
-	for i := int64(0); fields.Len() < 11<<10; i++ {
+	for i := int64(0); fields.Len() < 7900; i++ {
 		fields.WriteString(strconv.FormatInt(i, 36) + ":\n")
 	}
 	for name, text := range map[string]string{

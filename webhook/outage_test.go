@@ -90,7 +90,7 @@ func TestAReplicaWaitsForKarmada(t *testing.T) {
 func TestLargeHeadersAreRefused(t *testing.T) {
 	server := kt.Start(t, webhook.Options{})
 	for _, url := range []string{server.URL + "/interpret", server.OpsURL + "/readyz"} {
-		for size, isRefused := range map[int]bool{7 << 10: false, 17 << 10: true} {
+		for size, isRefused := range map[int]bool{7 << 10: false, 13 << 10: true} {
 			request, err := http.NewRequest(http.MethodGet, url, nil)
 			require.NoError(t, err)
 			request.Header.Set("Padding", strings.Repeat("x", size))

@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// maxHeader is several times what Karmada and a proxy send. net/http allows 4 KiB on top.
-	maxHeader = 8 << 10
+	// maxHeader comes to 8 KiB with what net/http allows on top. Short fields take many times their size in memory.
+	maxHeader = 4 << 10
 	// headerTimeout also bounds the TLS handshake.
 	headerTimeout = 5 * time.Second
 	// transferTimeout is for reading a request, and for answering it, unless the handler sets deadlines.

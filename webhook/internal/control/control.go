@@ -182,7 +182,8 @@ func inOrder(steps ...func() error) error {
 }
 
 func (p *Plane) watchScripts(ctx, alive context.Context) error {
-	if err := p.Scripts.RecallLastGood(ctx, p.client, p.Namespace); err != nil {
+	recall := func(ctx context.Context) error { return p.Scripts.RecallLastGood(ctx, p.client, p.Namespace) }
+	if err := p.patiently(ctx, recall)(); err != nil {
 		return err
 	}
 	synced, err := p.Scripts.WatchConfigMaps(alive, p.client, p.Namespace, p.events)
