@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
+	"holdfast.dev/holdfast/cmd/holdfast/internal/preview"
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/webhook"
 )
@@ -35,6 +36,7 @@ func (c connection) client(ctx context.Context) (*karmada.Client, error) {
 		return nil, err
 	}
 	config.QPS = -1 // The commands limit their own concurrency.
+	config.WarningHandlerWithContext = preview.Warnings{}
 	client, err := karmada.NewClient(config)
 	if err != nil {
 		return nil, err

@@ -50,7 +50,10 @@ func (h *hub) stored(ctx context.Context, o interpreter.Object) (_ interpreter.O
 			unasked = "the input changes its CRD"
 			return nil
 		}
-		switch err = try(ctx, client, ref, &result); {
+		var unknownFields []string
+		switch err = try(context.WithValue(ctx, unknownFieldsKey{}, &unknownFields), client, ref, &result); {
+		case err == nil && unknownFields != nil:
+			return errors.New(strings.Join(unknownFields, ", "))
 		case apierrors.IsNotFound(err):
 			unasked = "its namespace is not on Karmada yet"
 		case apierrors.IsForbidden(err) && strings.Contains(err.Error(), " cannot "): // As opposed to a webhook's refusal.
