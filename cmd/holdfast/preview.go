@@ -116,8 +116,13 @@ func printResult(p term.Painter, r preview.Result) {
 		}
 	}
 	say(term.Red, "stuck", r.Stuck)
-	for _, c := range r.Conflicts {
-		say(term.Red, "conflict", c.Place+" ("+c.Reason+")")
+	for i, c := range r.Conflicts {
+		key, _, _ := strings.Cut(c.Place, ":/")
+		if i+1 < len(r.Conflicts) && strings.HasPrefix(r.Conflicts[i+1].Place, key+":/") { // A file has one reason, which names all its places.
+			say(term.Red, "conflict", c.Place)
+		} else {
+			say(term.Red, "conflict", c.Place+" ("+c.Reason+")")
+		}
 	}
 	for _, d := range r.Dropped {
 		say(term.Red, "dropped", d.Place+" ("+d.Reason+")")

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -61,7 +62,11 @@ func (f *promoteFlags) promote(j job) error {
 		if err := promotion.Apply(j.Context(), j.client); err != nil {
 			return err
 		}
-		fmt.Fprintf(j.OutOrStdout(), "%s has the edits of %s\n", shortName(o.Template), c.Cluster())
+		done := shortName(o.Template) + " has the edits of " + c.Cluster()
+		if f.keys != nil {
+			done += " in " + strings.Join(f.keys, ", ")
+		}
+		fmt.Fprintln(j.OutOrStdout(), done)
 	} else if !f.apply {
 		if err := printData(j.OutOrStdout(), "yaml", fleet.ForGit(promotion.After)); err != nil {
 			return err
