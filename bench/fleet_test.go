@@ -60,7 +60,7 @@ func measureFleet(b *testing.B, objects int) {
 	b.ReportMetric(p.mebibytes(b, "VmHWM"), "peak-MiB")
 
 	writes := meter.Requests(`^(PATCH|PUT|POST|DELETE) .*(/work\.karmada\.io/|/memberedits)`)
-	assert.Zero(b, len(writes), "the fleet was in order, and has been written to: %s", writes[:min(len(writes), 3)])
+	assert.Empty(b, writes[:min(len(writes), 3)], "the fleet was in order, and has been written to")
 	_, metrics := p.Get(b, "/metrics")
 	assert.Contains(b, strings.Split(metrics, "\n"), fmt.Sprint("holdfast_held_works ", (objects+pausedEvery-1)/pausedEvery*clusters))
 }

@@ -17,9 +17,9 @@ import (
 const conflictBase = "holdfast.dev/conflict-base"
 
 // disputesOf returns "PLACE before|template|member" for each conflict.
-func disputesOf(t *testing.T, manifest, member interpreter.Object, places ...string) (all []string) {
+func disputesOf(t *testing.T, manifest, member interpreter.Object) (all []string) {
 	t.Helper()
-	disputes, _, err := interpreter.Disputes(manifest, member, places...)
+	disputes, _, err := interpreter.Disputes(manifest, member)
 	require.NoError(t, err)
 	text := func(v tree.Value) string {
 		if v.Kind() == tree.String || !v.Exists() {

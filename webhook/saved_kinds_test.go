@@ -36,7 +36,7 @@ func TestSavedEditsOfADeployment(t *testing.T) {
 	edited := func(t *testing.T, list, want string) *savedCopy {
 		t.Parallel()
 		c := propagate(t, `holdfast.dev/retain: "true"`)
-		c.copy = kt.Merged(t, c.copy, containers+list+"}}}")
+		c.copy = kt.Merged(t, c.copy, "%s%s}}}", containers, list)
 		c.retain()
 		c.saves("InCopy; 1" + want)
 		return c

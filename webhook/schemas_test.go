@@ -47,11 +47,11 @@ func TestHooksGetTheListKeysOfARegisteredCRD(t *testing.T) {
 		{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, description: long, properties: {size: {type: integer},
 			routes: {type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [via],
 				items: {type: object, required: [via], properties: {via: {type: string}}}}}}}}]}}`)
-	kt.Eventually(t, func(c *assert.CollectT) { assert.Equal(c, want, schemaIn(c, server)) })
+	kt.Eventually(t, func(c *assert.CollectT) { assert.JSONEq(c, want, schemaIn(c, server)) })
 	require.NoError(t, server.Stop())
 
 	server = kt.Start(t, options)
-	assert.Equal(t, want, schemaIn(t, server), "the first answer has it")
+	assert.JSONEq(t, want, schemaIn(t, server), "the first answer has it")
 	require.NoError(t, server.Stop())
 
 	api.Create(t, `{apiVersion: v1, kind: ServiceAccount, metadata: {namespace: shop, name: narrow}}`)

@@ -148,13 +148,14 @@ func (s *Saver) workChanged(before, now *works.Work) {
 		return
 	}
 	// Every replica does this, so that it need not wait for a dead leader's Lease.
-	if now == nil || now.DeletionTimestamp != nil {
+	switch {
+	case now == nil || now.DeletionTimestamp != nil:
 		if stub := s.stubs.get(recordOf(w)); stub != nil && stub.state == karmada.InCopy {
 			s.queue.Add(recordOf(w))
 		}
-	} else if now.Restored {
+	case now.Restored:
 		s.queue.Add(now.Ref())
-	} else if before != nil && before.Restored {
+	case before != nil && before.Restored:
 		s.queue.AddAfter(recordOf(w), 2*writeGap) // See hasReturnedUnseen.
 	}
 }

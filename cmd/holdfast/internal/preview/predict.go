@@ -89,11 +89,12 @@ func (h *hub) deliver(ctx context.Context, s *subject, c *fleet.Copy, r *Result)
 	}
 	if managed, _ := c.Member.Label(karmadakeys.Managed); managed != "true" {
 		resolution, _ := manifest.Annotation("work.karmada.io/conflict-resolution")
-		if s.isSupposed {
+		switch {
+		case s.isSupposed:
 			r.note("%s; this is what one with conflictResolution: Overwrite would do", noPolicy)
-		} else if resolution == "abort" || resolution != "overwrite" && !s.overwrites {
+		case resolution == "abort" || resolution != "overwrite" && !s.overwrites:
 			return fmt.Errorf("the member's object lacks the label %s; Karmada takes it over only under conflictResolution: Overwrite", karmadakeys.Managed)
-		} else {
+		default:
 			r.note("Karmada takes over the member's own object")
 		}
 	}
