@@ -87,7 +87,7 @@ func (r *record) see(ctx context.Context, s sighting, manifest interpreter.Objec
 	s.blameHotfix(lost)
 	isRetry := seen == spec.Copy
 	spec.Template, spec.Copy, spec.Current = template, seen, nil
-	if spec.Conflicts = s.conflicts(); s.decision != nil && !hasData(s.member) {
+	if spec.Conflicts = s.conflicts(); s.decision != nil && !karmada.ReportsEdits(s.member.GroupVersionKind()) {
 		spec.MemberOptIn = s.decision.MemberOptIn
 	}
 	if len(keys) == 0 {
@@ -136,7 +136,7 @@ func (s sighting) lostKeys(earlier []karmada.SavedKey, now time.Time) map[karmad
 // whyGone returns why a key of the same copy is no longer edited.
 func (s sighting) whyGone(key karmada.SavedKey, hasValues bool, manifest interpreter.Object) karmada.EndCause {
 	member := s.member.Get(key.Path...)
-	if hasValues && !hasData(s.member) { // The copy's value may have defaults in it, and the saved one has none.
+	if hasValues && !karmada.ReportsEdits(s.member.GroupVersionKind()) { // The copy's value may have defaults in it, and the saved one has none.
 		edits, _ := interpreter.EditsSinceBase(s.member)
 		if slices.ContainsFunc(edits, func(e interpreter.Edit) bool { return slices.Equal(e.Path, key.Path) && e.Member.Equal(key.Member) }) &&
 			s.decision != nil && !slices.ContainsFunc(s.decision.Retained.Changes, func(c interpreter.Change) bool { return c.Key == key.Name() && c.Action != interpreter.Followed }) {

@@ -69,7 +69,7 @@ func (s *Saver) Saw(member interpreter.Object, isEdited bool, decision *Decision
 		identity = decision.Manifest
 	}
 	work := s.Index.WorkOf(identity)
-	isEdited = isEdited || decision != nil && decision.MemberOptIn != "" && !hasData(member)
+	isEdited = isEdited || decision != nil && decision.MemberOptIn != "" && !karmada.ReportsEdits(member.GroupVersionKind())
 	if work == nil || !isEdited && decision.losses() == nil && !s.isOpen(recordOf(work)) {
 		return
 	}

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/cespare/xxhash/v2"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"holdfast.dev/holdfast/internal/karmada"
@@ -82,7 +81,7 @@ func (s sighting) isTracked() bool {
 func (s sighting) edits(ctx context.Context) (edits []interpreter.Edit, known func(path []string) bool) {
 	if s.decision == nil {
 		edits, tracked := interpreter.EditsSinceBase(s.member)
-		return edits, func(path []string) bool { return tracked && (isData(path) || !hasData(s.member)) }
+		return edits, func(path []string) bool { return tracked && (isData(path) || !karmada.ReportsEdits(s.member.GroupVersionKind())) }
 	}
 	manifest, result := s.decision.Manifest, s.decision.Retained.Object
 	if _, tracked := result.Annotation(interpreter.AnnotationBase); !tracked && !interpreter.OptsIn(manifest) {
@@ -154,12 +153,6 @@ func mayBeSameStep(a, b string) bool {
 	fieldA, _, _ := strings.Cut(a, "=")
 	fieldB, _, _ := strings.Cut(b, "=")
 	return a == b || tree.IsSelector(a) && tree.IsSelector(b) && fieldA != fieldB
-}
-
-// hasData reports whether o is a ConfigMap or a Secret. InterpretStatus is registered only for those.
-func hasData(o interpreter.Object) bool {
-	kind := o.GroupVersionKind()
-	return kind == corev1.SchemeGroupVersion.WithKind("ConfigMap") || interpreter.IsSecret(kind)
 }
 
 func isData(path []string) bool {
