@@ -174,7 +174,7 @@ func TestATypoOverwritesNothing(t *testing.T) {
 	app, _ := s.delivered(retained, "", member1)
 	s.patch(member1, app, `data: {level: debug}`)
 	s.patch(hub, app, `metadata: {annotations: {holdfast.dev/retain: ture}}, data: {pool: "20"}`)
-	s.sees("SyncWorkFailed", `annotation holdfast.dev/retain: got "ture", want true, seed or false`)
+	s.sees("WorkRefused", `annotation holdfast.dev/retain: got "ture", want true, seed or false`)
 	s.keeps(member1, app, data{"level": "debug", "pool": "10"})
 	s.patch(hub, app, `metadata: {%s}`, retained)
 	s.gets(member1, app, data{"level": "debug", "pool": "20"})

@@ -1,8 +1,11 @@
 package interpreter
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"slices"
+	"strings"
 
 	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter/internal/lines"
@@ -76,9 +79,36 @@ func withBase(manifest Object, inWork bool, earlier ...Object) (Object, error) {
 		text, err = b.Encode(room)
 	}
 	if err != nil {
-		return Object{}, fmt.Errorf("annotation %s: %w", AnnotationBase, err)
+		return Object{}, cmp.Or(crowdedOut(manifest, b), fmt.Errorf("annotation %s: %w", AnnotationBase, err))
 	}
 	return withBaseText(manifest.withAnnotation(AnnotationBase, text), data, contents, b, earlier), nil
+}
+
+// crowdedOut returns an error if the base would fit but for the manifest's other annotations.
+func crowdedOut(manifest Object, b *base.Base) error {
+	_, beside := b.Encode(roomForBase(manifest))
+	if _, alone := b.Encode(base.MaxSize); beside == nil || alone != nil {
+		return nil
+	}
+	type annotation struct {
+		key  string
+		size int
+	}
+	var all []annotation
+	total := 0
+	for key, value := range manifest.Get("metadata", "annotations").Fields() {
+		size := len(key) + len(value.Text())
+		all, total = append(all, annotation{key, size}), total+size
+	}
+	slices.SortStableFunc(all, func(a, b annotation) int { return cmp.Compare(b.size, a.size) })
+	var largest []string
+	for i, a := range all[:min(len(all), 3)] {
+		if i == 0 || a.size >= total/10 {
+			largest = append(largest, fmt.Sprintf("%.317q (%d bytes)", a.key, a.size))
+		}
+	}
+	return fmt.Errorf("the annotations take %d of the %d bytes allowed, which leaves too little for Holdfast's own; shorten or remove %s",
+		total, maxAnnotationsSize, strings.Join(largest, ", "))
 }
 
 func fingerprint(manifest Object, data dataSet, contents [][]byte) *base.Base {

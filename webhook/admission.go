@@ -78,6 +78,9 @@ func (s *server) admitWork(ctx context.Context, request tree.Value) (response, e
 		return handle(ctx, admission.HandlerFunc(s.admitDeletion), request)
 	}
 	work, err := admit.Write(ctx, s.cluster, edits.Withdraw(stored), edits.Withdraw(incoming))
+	if !request.Get("dryRun").IsTrue() {
+		s.cluster.Admitted(stored, incoming, err)
+	}
 	if err != nil {
 		return response{}, err
 	}

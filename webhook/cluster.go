@@ -25,6 +25,10 @@ type cluster interface {
 	Edits(route, token string) *edits.Saver
 	// ConfirmHotfix takes note of a Retain request that has come from Karmada and has been answered.
 	ConfirmHotfix(desired, observed interpreter.Object)
+	// Retained takes note of how Retain has answered a request that has come from Karmada. It never blocks.
+	Retained(manifest interpreter.Object, err error)
+	// Admitted takes note of how admission has answered the write of a Work. It never blocks.
+	Admitted(stored, incoming tree.Value, err error)
 	// Schema returns what the CRD of a registered kind says of its lists. It never blocks.
 	Schema(schema.GroupVersionKind) tree.Value
 }
@@ -37,5 +41,9 @@ func (standalone) Raise(interpreter.Object, events.Event) {}
 func (standalone) Edits(string, string) *edits.Saver { return nil }
 
 func (standalone) ConfirmHotfix(_, _ interpreter.Object) {}
+
+func (standalone) Retained(interpreter.Object, error) {}
+
+func (standalone) Admitted(_, _ tree.Value, _ error) {}
 
 func (standalone) Schema(schema.GroupVersionKind) tree.Value { return tree.Value{} }

@@ -58,6 +58,7 @@ func (s *server) retain(ctx context.Context, desired interpreter.Object, memberC
 		return response{}, badRequest("%s: request.observedObject: %v", desired, err)
 	}
 	var served time.Time
+	isFromKarmada := saver != nil
 	if saver != nil {
 		var changed interpreter.Object
 		if changed, served = saver.Requested(ctx, desired, observed); changed.Get().Exists() {
@@ -65,6 +66,9 @@ func (s *server) retain(ctx context.Context, desired interpreter.Object, memberC
 		}
 	}
 	retained, err := s.hooks.Retain(ctx, interpreter.RetainRequest{Desired: desired, Observed: observed, Schema: s.cluster.Schema(desired.GroupVersionKind())})
+	if isFromKarmada {
+		s.cluster.Retained(desired, err)
+	}
 	if saver != nil && errors.Is(err, interpreter.ErrStale) {
 		saver.SawStale(desired, observed)
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/base64"
 	"runtime/debug"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -98,7 +99,7 @@ func TestDoctorFindsAWorkThatIsTooLargeAndShowsNoToken(t *testing.T) {
 	assert.Regexp(t, `(?m)^works +FAILED .*ConfigMap/shop/catalog \(its Work is too large for etcd\), ConfigMap/shop/refused \(failed calling`, output)
 	assert.Regexp(t, `(?m)^certificate +ok`, output)
 	assert.Regexp(t, `(?m)^webhooks +FAILED .*restores.holdfast.dev`, output)
-	assert.NotRegexp(t, `s3cret|all in order|shop/(raced|shrunk|deleted)`, output)
+	assert.NotRegexp(t, `s3cret|opted in, all in order|shop/(raced|shrunk|deleted)`, output)
 }
 
 func TestDoctorReachesARegisteredServer(t *testing.T) {
@@ -109,4 +110,37 @@ func TestDoctorReachesARegisteredServer(t *testing.T) {
 	_, output := holdfast(t.Context(), "doctor", "--kubeconfig", api.Kubeconfig)
 	assert.Contains(t, output, "Karmada asks "+server.URL+"/interpret\n")
 	assert.Regexp(t, `(?m)^admission +ok`, output)
+	assert.Regexp(t, `(?m)^installation +ok.*\nleader +ok`, output)
+}
+
+func TestDoctorFindsWhatStopsRepairsAndCopies(t *testing.T) {
+	t.Parallel()
+	api := kt.StartKarmada(t)
+	api.Create(t, `{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {namespace: karmada-system, name: holdfast},
+		spec: {holderIdentity: dead, renewTime: "2020-01-01T00:00:00.000000Z"}}`)
+	api.Create(t, `{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, metadata: {name: edge}}`)
+	failing := func(name, message string) {
+		template := api.Create(t, `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: %s}}`, name)
+		binding := kt.Merged(t, api.Bind(t, template, `clusters: [{name: member1}, {name: member2}]`),
+			`status: {aggregatedStatus: [{clusterName: member1, appliedMessage: %q}, {clusterName: member2, appliedMessage: %[1]q}]}`, message)
+		require.NoError(t, api.Client.Update(t.Context(), binding))
+	}
+	failing("a", "Failed to apply all manifests (0/1): ConfigMap/shop/a: script region:2: boom")
+	failing("b", "data: Forbidden: field is immutable when `immutable` is set")
+	failing("unrelated", "exceeded quota")
+	api.Bind(t, api.Create(t, `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: c,
+		annotations: {holdfast.dev/retain: "true", notes: %s}}}`, strings.Repeat("x", 255000)), "")
+
+	code, output := holdfast(t.Context(), "doctor", "--kubeconfig", api.Kubeconfig)
+	require.Equal(t, 1, code, output)
+	for _, line := range []string{
+		`installation +FAILED +ConfigMap/karmada-system/holdfast-installation is missing`,
+		`leader +FAILED +no replica holds the Lease`,
+		`clusters +FAILED +not ready.*: edge\.`,
+		`works +FAILED .*ConfigMap/shop/a in member1, member2 \(script region:2: boom\), ConfigMap/shop/b in member1, member2 \(the copy is immutable`,
+		`works +FAILED .*ConfigMap/shop/c \(the annotations take 255028 of the 262144 bytes .* remove "notes" \(255005 bytes\)\)`,
+	} {
+		assert.Regexp(t, "(?m)^"+line+".* Remedy: ", output)
+	}
+	assert.NotContains(t, output, "unrelated")
 }

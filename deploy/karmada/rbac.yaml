@@ -31,7 +31,7 @@ rules:
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     resourceNames: [holdfast]
     verbs: [get, list, watch, update, delete]
-  - {apiGroups: [""], resources: [events], verbs: [create, list, delete]}
+  - {apiGroups: [""], resources: [events], verbs: [create, list, watch, delete]}
   # To see that a cluster is being removed, or is not ready.
   - {apiGroups: [""], resources: [namespaces], verbs: [get]}
   - {apiGroups: [cluster.karmada.io], resources: [clusters], verbs: [get]}

@@ -25,6 +25,7 @@ import (
 	"holdfast.dev/holdfast/webhook/internal/hotfix"
 	"holdfast.dev/holdfast/webhook/internal/metrics"
 	"holdfast.dev/holdfast/webhook/internal/pause"
+	"holdfast.dev/holdfast/webhook/internal/refusals"
 	"holdfast.dev/holdfast/webhook/internal/register"
 	"holdfast.dev/holdfast/webhook/internal/scripts"
 	"holdfast.dev/holdfast/webhook/internal/tasks"
@@ -65,6 +66,7 @@ type Plane struct {
 	edits    *edits.Saver
 	events   *events.Recorder
 	hotfixes *hotfix.Reconciler
+	refusals *refusals.Reporter
 
 	// installation is the UID of the ConfigMap whose existence allows writes.
 	installation types.UID
@@ -124,6 +126,7 @@ func Connect(ctx, alive context.Context, options Options) (*Plane, error) {
 		// The pause controller asks the scripts.
 		func() error { return p.watchWorks(ctx, alive) },
 		func() error { return p.watchEdits(ctx, alive) },
+		func() error { return p.watchRefusals(alive) },
 		func() error { return p.watchHotfixes(alive) },
 		func() error { return p.watchKinds(ctx, alive) },
 		func() error { return p.watchUnkept(alive) },

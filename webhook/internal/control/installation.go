@@ -30,7 +30,7 @@ func (p *Plane) rights() []karmada.Right {
 		right(karmada.Ref{Resource: karmada.Bindings}, "get list watch patch"),
 		right(karmada.Ref{Resource: karmada.ClusterBindings}, "get list watch patch"),
 		right(karmada.Ref{Resource: karmada.Customizations}, "list delete"),
-		right(karmada.Ref{Resource: karmada.Events}, "create"),
+		right(karmada.Ref{Resource: karmada.Events}, "create list watch delete"),
 		right(karmada.Ref{Resource: karmada.ConfigMaps, Namespace: p.Namespace}, "get list watch create update"),
 		right(karmada.Ref{Resource: karmada.Leases, Namespace: p.Namespace, Name: karmada.Name}, "get create update"),
 	}

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"log/slog"
-	"strings"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -22,8 +21,6 @@ const (
 	perSecond, burst = 5, 25
 	// backlog is over three minutes of Events. Later ones are dropped; the metrics still count them.
 	backlog = 1024
-	// maxMessage is the longest that the Events API takes.
-	maxMessage = 1024
 )
 
 // An Event is something that the owner of an object should know.
@@ -51,7 +48,7 @@ func NewRecorder(client *karmada.Client, log *slog.Logger) *Recorder {
 
 // Raise never blocks.
 func (r *Recorder) Raise(e Event) {
-	e.Message = strings.ToValidUTF8(e.Message[:min(len(e.Message), maxMessage)], "")
+	e.Message = karmada.EventMessage(e.Message)
 	name := e.name()
 	if _, seen := r.seen.Get(name); seen {
 		return
@@ -90,17 +87,9 @@ func (r *Recorder) send(ctx context.Context, e Event) error {
 	if ref.Namespace == "" {
 		ref.Namespace = metav1.NamespaceDefault
 	}
-	now := metav1.Now()
-	event := corev1.Event{
-		ObjectMeta: karmada.OwnMeta(ref.Namespace, ref.Name),
-		InvolvedObject: corev1.ObjectReference{
-			APIVersion: e.About.APIVersion, Kind: e.About.Kind, Namespace: e.About.Namespace, Name: e.About.Name, UID: e.About.UID,
-		},
-		Type: corev1.EventTypeNormal, Reason: e.Reason, Message: e.Message,
-		Source: corev1.EventSource{Component: karmada.Name}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
-	}
+	event := karmada.NewEvent(ref, e.About, e.Reason, e.Message)
 	if e.Warning {
 		event.Type = corev1.EventTypeWarning
 	}
-	return karmada.Create(ctx, r.client, ref, &event)
+	return karmada.Create(ctx, r.client, ref, event)
 }

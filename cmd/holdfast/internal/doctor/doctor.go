@@ -51,6 +51,8 @@ func Run(ctx context.Context, client *karmada.Client, namespace string) []Findin
 		needsRegistration bool
 	}{
 		{"version", d.version, false},
+		{"installation", d.installation, false},
+		{"leader", d.leader, false},
 		{"registration", d.registration, false},
 		{"certificate", d.certificate, true},
 		{"admission", d.admission, true},
@@ -58,6 +60,7 @@ func Run(ctx context.Context, client *karmada.Client, namespace string) []Findin
 		{"bypass", d.bypass, false},
 		{"shadowing", d.shadowing, true},
 		{"pull-mode", d.pullMode, true},
+		{"clusters", d.clusters, false},
 		{"scripts", d.scripts, false},
 		{"works", d.works, false},
 		{"crds", d.definitions, false},
@@ -188,7 +191,7 @@ func (d *doctor) scripts(ctx context.Context) (Finding, error) {
 			broken = append(broken, strings.ReplaceAll(load.Err.Error(), "\n", "; "))
 		}
 	}
-	return findingFor(broken, fmt.Sprintf("%d in %s, none broken", len(loads), d.namespace), "broken", "repair them; holdfast try --script runs one offline"), err
+	return findingFor(broken, fmt.Sprintf("%d in %s, all load", len(loads), d.namespace), "broken", "repair them; holdfast try --script runs one offline"), err
 }
 
 func (d *doctor) works(ctx context.Context) (Finding, error) {
@@ -216,8 +219,8 @@ func (d *doctor) works(ctx context.Context) (Finding, error) {
 	}
 	stuck, err := d.stuckObjects(ctx)
 	if len(stuck) > 0 {
-		return findingFor(append(stuck, unprotected...), "", "stuck, so no change and no opt-in reaches the copies",
-			"split or shrink a template that is too large, and otherwise correct what the message names"), nil
+		return findingFor(append(stuck, unprotected...), "", "stuck",
+			"correct what the message names, or split a template that is too large; holdfast status -A lists them all"), nil
 	} else if len(unprotected) > 0 {
 		err = nil // A known fault says more than an unknown one.
 	}

@@ -2,67 +2,49 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
+	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
 	"holdfast.dev/holdfast/internal/karmada"
 )
 
-// tooLarge matches the refusals of etcd, of its gRPC client and of the API server.
-var tooLarge = regexp.MustCompile(`request is too large|message larger than max|Request entity too large`)
-
-// stuckObjects returns those whose Works Karmada cannot write, for their size or because of Holdfast.
-// The stored Work looks in order then, and Karmada records the failure in Events only.
+// stuckObjects returns what status shows as stuck, with a line for each object and cause. With an
+// error there may be more.
 func (d *doctor) stuckObjects(ctx context.Context) ([]string, error) {
-	failures := map[karmada.Ref]*corev1.Event{}
-	err := d.bindingEvents(ctx, "SyncWorkFailed", func(binding karmada.Ref, e *corev1.Event) {
-		isOurs := tooLarge.MatchString(e.Message) || strings.Contains(e.Message, `.holdfast.dev"`)
-		if earlier := failures[binding]; isOurs && (earlier == nil || earlier.LastTimestamp.Before(&e.LastTimestamp)) {
-			failures[binding] = e.DeepCopy()
-		}
-	})
-	if err != nil || len(failures) == 0 {
-		return nil, err
+	report, err := fleet.Status(ctx, d.client, fleet.Selection{}, func(string, int, int) {})
+	if err == nil && report.Gaps != nil {
+		err = errors.New(strings.Join(report.Gaps, "; "))
 	}
-	err = d.bindingEvents(ctx, "SyncWorkSucceed", func(binding karmada.Ref, e *corev1.Event) {
-		if failure := failures[binding]; failure != nil && !e.LastTimestamp.Before(&failure.LastTimestamp) {
-			delete(failures, binding)
-		}
-	})
-	if err != nil {
-		return nil, err
+	type fault struct {
+		template karmada.Template
+		cause    string
 	}
-	var stuck []string
-	for ref, e := range failures {
-		binding, err := karmada.Find[karmada.Binding](ctx, d.client, ref)
-		if err != nil {
-			return nil, err
-		}
-		if binding == nil || binding.UID != e.InvolvedObject.UID {
+	var faults []fault
+	clusters := map[fault][]string{}
+	for _, row := range report.Rows {
+		f := fault{template: row.Template}
+		switch {
+		case row.Stuck != nil:
+			f.cause = strings.TrimPrefix(row.Stuck.Message, row.Template.String()+": ")
+		case row.Pause != nil && row.Pause.Problem != "":
+			f.cause = row.Pause.Problem
+		default:
 			continue
 		}
-		cause := withoutTokens(e.Message)
-		if tooLarge.MatchString(cause) {
-			cause = "its Work is too large for etcd"
+		if clusters[f] == nil {
+			faults = append(faults, f)
 		}
-		stuck = append(stuck, fmt.Sprintf("%s (%.300s)", binding.Spec.Resource, cause))
+		clusters[f] = append(clusters[f], row.Cluster)
 	}
-	slices.Sort(stuck)
-	return stuck, nil
-}
-
-func (d *doctor) bindingEvents(ctx context.Context, reason string, visit func(karmada.Ref, *corev1.Event)) error {
-	return karmada.List(ctx, d.client, karmada.Query{Resource: karmada.Events, FieldSelector: "reason=" + reason}, func(e *corev1.Event) error {
-		switch about := e.InvolvedObject; about.Kind {
-		case "ResourceBinding":
-			visit(karmada.Ref{Resource: karmada.Bindings, Namespace: about.Namespace, Name: about.Name}, e)
-		case "ClusterResourceBinding":
-			visit(karmada.Ref{Resource: karmada.ClusterBindings, Name: about.Name}, e)
+	var lines []string
+	for _, f := range faults {
+		where := f.template.String()
+		if clusters[f][0] != "" {
+			where += " in " + fleet.Summary(clusters[f], 3)
 		}
-		return nil
-	})
+		lines = append(lines, fmt.Sprintf("%s (%.300s)", where, f.cause))
+	}
+	return lines, err
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -63,7 +62,7 @@ type Report struct {
 func Status(ctx context.Context, client *karmada.Client, s Selection, progress Progress) (Report, error) {
 	var objects []Object
 	var view pauseView
-	var refusals map[karmada.Ref]string
+	var refused refusals
 	var saved savedEdits
 	var fixes hotfixes
 	var exported exports
@@ -81,7 +80,7 @@ func Status(ctx context.Context, client *karmada.Client, s Selection, progress P
 	})
 	group.Go(func() error {
 		view.held, worksErr = heldWorks(ctx, client)
-		refusals, eventsErr = refusedBindings(ctx, client, s.Namespace)
+		refused, eventsErr = listRefusals(ctx, client, s.Namespace)
 		return nil
 	})
 	group.Go(func() error {
@@ -98,7 +97,7 @@ func Status(ctx context.Context, client *karmada.Client, s Selection, progress P
 		return Report{}, err
 	}
 	var report Report
-	for what, err := range map[string]error{"whether a pause holds, and what waits behind it,": worksErr, "scripts that fail in admission": eventsErr, "whether a copy has a hot-fix": fixesErr,
+	for what, err := range map[string]error{"whether a pause holds, and what waits behind it,": worksErr, "what fails in admission or during drift repair": eventsErr, "whether a copy has a hot-fix": fixesErr,
 		"whether a copy is under an exported policy": exportsErr} {
 		if apierrors.IsForbidden(err) {
 			report.Gaps = append(report.Gaps, what+" is not shown: "+err.Error())
@@ -120,7 +119,7 @@ func Status(ctx context.Context, client *karmada.Client, s Selection, progress P
 		return Report{}, err
 	}
 	for _, o := range objects {
-		rows := o.rows(ctx, view.held[o.bindingRef()], refusals[o.bindingRef()])
+		rows := o.rows(ctx, view.held[o.bindingRef()], refused)
 		for i := range rows {
 			row := &rows[i]
 			view.fill(ctx, o, row)
@@ -129,7 +128,7 @@ func Status(ctx context.Context, client *karmada.Client, s Selection, progress P
 		}
 		for _, row := range saved.addTo(rows, o) {
 			concerned := row.Exported != nil || row.Hotfix != nil || row.Tracked || row.Count() > 0 || row.TooLargeToSave || row.WaitingEdits != nil || row.Pause != nil || row.Released || row.MemberOptIn != "" || o.Metadata != nil && interpreter.OptsIn(*o.Metadata) ||
-				row.Stuck != nil && row.Stuck.Cause != karmada.StuckOther
+				row.Stuck.concernsHoldfast()
 			if (concerned || s.Name != "") && (s.Cluster == "" || s.Cluster == row.Cluster) {
 				report.Rows = append(report.Rows, row)
 			}
@@ -153,21 +152,21 @@ func (r *Row) judge(o Object, registration *karmada.Registration, hasRecords boo
 	}
 }
 
-func (o Object) rows(ctx context.Context, held map[string]marks, refusal string) []Row {
-	shared := Row{Template: o.Template}
+func (o Object) rows(ctx context.Context, held map[string]marks, refused refusals) []Row {
+	shared := Row{Template: o.Template, Stuck: refused.byKarmada(o.Binding)}
 	if o.Metadata != nil {
 		_, pauseErr := interpreter.Builtin{}.Paused(ctx, *o.Metadata)
 		if _, err := interpreter.Stamp(*o.Metadata); cmp.Or(err, pauseErr) != nil {
-			refusal = cmp.Or(err, pauseErr).Error()
+			shared.Stuck = &Stuck{karmada.StuckHook, Redact(cmp.Or(err, pauseErr).Error())}
 		}
-	}
-	if refusal != "" {
-		shared.Stuck = &Stuck{karmada.StuckHook, Redact(refusal)}
 	}
 	rows := map[string]Row{}
 	for _, cluster := range slices.Concat(slices.Collect(maps.Keys(held)), o.Binding.Clusters()) {
 		row := shared
 		row.Cluster = cluster
+		if o.Binding != nil {
+			row.Stuck = cmp.Or(refused.byServer(o.Binding, cluster, karmada.WorkRefused), row.Stuck, refused.byServer(o.Binding, cluster, karmada.RetainRefused))
+		}
 		rows[cluster] = row
 	}
 	if len(rows) == 0 || o.Binding == nil {
@@ -180,17 +179,17 @@ func (o Object) rows(ctx context.Context, held map[string]marks, refusal string)
 			row.CopyStatus = karmada.CopyStatus(reported.Status)
 		}
 		if !reported.Applied && reported.AppliedMessage != "" {
-			row.Stuck = o.stuck(Redact(reported.AppliedMessage))
+			row.Stuck = cmp.Or(o.stuck(Redact(reported.AppliedMessage)), row.Stuck)
 		}
 		rows[reported.ClusterName] = row
 	}
 	return slices.SortedFunc(maps.Values(rows), func(a, b Row) int { return strings.Compare(a.Cluster, b.Cluster) })
 }
 
-var tokenInURL = regexp.MustCompile(`(/interpret|/admit/restore)/[\w=-]+`)
+var tokenInURL = regexp.MustCompile(`(/interpret|/admit/restore)/[\w=-]+($|[^\w/=-])`)
 
 // Redact hides the token in the server's URLs, which Karmada quotes when a call fails.
-func Redact(message string) string { return tokenInURL.ReplaceAllString(message, "$1/(hidden)") }
+func Redact(message string) string { return tokenInURL.ReplaceAllString(message, "$1/(hidden)$2") }
 
 func heldWorks(ctx context.Context, client *karmada.Client) (map[karmada.Ref]map[string]marks, error) {
 	held := map[karmada.Ref]map[string]marks{}
@@ -204,38 +203,4 @@ func heldWorks(ctx context.Context, client *karmada.Client) (map[karmada.Ref]map
 		}
 		return nil
 	})
-}
-
-func namesWebhook(e *corev1.Event) bool {
-	return strings.Contains(e.Message, "works.holdfast.dev") || strings.Contains(e.Message, "pauses.holdfast.dev") ||
-		strings.Contains(e.Message, "restores.holdfast.dev")
-}
-
-// refusedBindings finds the bindings whose Works admission refuses. Karmada records that in Events only.
-func refusedBindings(ctx context.Context, client *karmada.Client, namespace string) (map[karmada.Ref]string, error) {
-	latest := map[karmada.Ref]*corev1.Event{}
-	for _, reason := range []string{"SyncWorkFailed", "SyncWorkSucceed"} {
-		query := karmada.Query{Resource: karmada.Events, Namespace: namespace, FieldSelector: "involvedObject.kind=ResourceBinding,reason=" + reason}
-		err := karmada.List(ctx, client, query, func(e *corev1.Event) error {
-			ref := karmada.Ref{Resource: karmada.Bindings, Namespace: e.InvolvedObject.Namespace, Name: e.InvolvedObject.Name}
-			if earlier := latest[ref]; (earlier == nil || !e.LastTimestamp.Before(&earlier.LastTimestamp)) &&
-				(earlier != nil || namesWebhook(e)) {
-				latest[ref] = e
-			}
-			return nil
-		})
-		if err != nil || len(latest) == 0 {
-			return nil, err
-		}
-	}
-	refusals := map[karmada.Ref]string{}
-	for ref, e := range latest {
-		if namesWebhook(e) {
-			_, cause, isDenial := strings.Cut(e.Message, "denied the request: ")
-			if refusals[ref] = e.Message; isDenial {
-				refusals[ref] = cause
-			}
-		}
-	}
-	return refusals, nil
 }

@@ -1,0 +1,71 @@
+package refusals
+
+import (
+	"errors"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
+	"holdfast.dev/holdfast/webhook/internal/works"
+)
+
+// Retained takes note of how Retain has answered a request that has come from Karmada. It never blocks.
+func (r *Reporter) Retained(manifest interpreter.Object, err error) {
+	if err == nil && r.isIdle() || errors.Is(err, interpreter.ErrStale) {
+		return
+	}
+	if w := r.index.WorkOf(manifest); w != nil {
+		r.note(karmada.Refusal{Template: karmada.TemplateOf(manifest), Cluster: w.Cluster(), Stage: karmada.RetainRefused, Generation: w.Generation}, err)
+	}
+}
+
+// Admitted takes note of how admission has answered the write of a Work. It never blocks.
+//
+// Anyone can send such a request. It counts only with the UID of the Work, or while there is no Work with
+// that of the template, which is compared with the binding's before an Event is written.
+func (r *Reporter) Admitted(stored, incoming tree.Value, err error) {
+	if err == nil && (r.isIdle() || stored.Get(works.ManifestsPath...).Equal(incoming.Get(works.ManifestsPath...))) {
+		return // A write that leaves the manifest alone does not bring the template.
+	}
+	manifest, unreadable := interpreter.NewObject(incoming.Get(works.ManifestsPath...).Get("0"))
+	if unreadable != nil {
+		return
+	}
+	refusal := karmada.Refusal{
+		Template: karmada.TemplateOf(manifest), Cluster: karmada.ClusterOf(incoming.Get("metadata", "namespace").Text()), Stage: karmada.WorkRefused,
+	}
+	if w := r.workOf(&refusal); w == nil || string(w.UID) == stored.Get("metadata", "uid").Text() {
+		r.note(refusal, err)
+	}
+}
+
+func (r *Reporter) note(refusal karmada.Refusal, err error) {
+	const longestNames = 1024
+	t := &refusal.Template
+	if len(t.APIVersion)+len(t.Kind)+len(t.Namespace)+len(t.Name)+len(t.UID)+len(refusal.Cluster) > longestNames {
+		return
+	}
+	// The next request uses this one's memory.
+	for _, text := range []*string{&t.APIVersion, &t.Kind, &t.Namespace, &t.Name, (*string)(&t.UID), &refusal.Cluster} {
+		*text = strings.Clone(*text)
+	}
+	if err == nil {
+		r.end(refusal.Ref(), func(standing *karmada.Refusal) bool { return standing.Template.UID == t.UID })
+		return
+	}
+	refusal.Message = strings.Clone(karmada.EventMessage(err.Error()))
+	r.begin(refusal)
+}
+
+func refusalIn(stored *unstructured.Unstructured) *karmada.Refusal {
+	var event corev1.Event
+	if stored == nil || runtime.DefaultUnstructuredConverter.FromUnstructured(stored.Object, &event) != nil {
+		return nil
+	}
+	return karmada.RefusalIn(&event)
+}
