@@ -2,6 +2,7 @@ package webhook_test
 
 import (
 	"context"
+	"fmt"
 	"sync/atomic"
 	"testing"
 
@@ -47,11 +48,11 @@ func TestHooksGetTheListKeysOfARegisteredCRD(t *testing.T) {
 		{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, description: long, properties: {size: {type: integer},
 			routes: {type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [via],
 				items: {type: object, required: [via], properties: {via: {type: string}}}}}}}}]}}`)
-	kt.Eventually(t, func(c *assert.CollectT) { assert.JSONEq(c, want, schemaIn(c, server)) })
+	kt.Eventually(t, func(c *assert.CollectT) { assert.JSONEq(c, want, fmt.Sprint(schemaIn(c, server))) })
 	require.NoError(t, server.Stop())
 
 	server = kt.Start(t, options)
-	assert.JSONEq(t, want, schemaIn(t, server), "the first answer has it")
+	assert.JSONEq(t, want, fmt.Sprint(schemaIn(t, server)), "the first answer has it")
 	require.NoError(t, server.Stop())
 
 	api.Create(t, `{apiVersion: v1, kind: ServiceAccount, metadata: {namespace: shop, name: narrow}}`)

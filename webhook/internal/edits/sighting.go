@@ -81,7 +81,9 @@ func (s sighting) isTracked() bool {
 func (s sighting) edits(ctx context.Context) (edits []interpreter.Edit, known func(path []string) bool) {
 	if s.decision == nil {
 		edits, tracked := interpreter.EditsSinceBase(s.member)
-		return edits, func(path []string) bool { return tracked && (isData(path) || !karmada.ReportsEdits(s.member.GroupVersionKind())) }
+		return edits, func(path []string) bool {
+			return tracked && (isData(path) || !karmada.ReportsEdits(s.member.GroupVersionKind()))
+		}
 	}
 	manifest, result := s.decision.Manifest, s.decision.Retained.Object
 	if _, tracked := result.Annotation(interpreter.AnnotationBase); !tracked && !interpreter.OptsIn(manifest) {
