@@ -74,7 +74,9 @@ func (s *Scripts) load(ctx context.Context, origin int) []lua.Load {
 	if origin == fromConfigMaps && s.recalled != nil {
 		earlier := slices.Clone(sources)
 		for i, source := range earlier {
-			if _, isGood := s.good[source.Name]; !isGood && s.recalled[source.Name].Name != "" {
+			// A good file is newer than what was recalled. It is no version of a ConfigMap that takes its place.
+			_, isGood := s.good[source.Name]
+			if isGoodFile := isGood && i < len(s.sources[fromFiles]); !isGoodFile && s.recalled[source.Name].Name != "" {
 				earlier[i] = s.recalled[source.Name]
 			}
 		}
