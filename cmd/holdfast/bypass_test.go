@@ -101,6 +101,8 @@ func TestBypass(t *testing.T) {
 	unread := api.Create(t, script, "unread", "names: [")
 	assert.Regexp(t, `v1/ConfigMap +ALL WAIT .*script unread`, exits(1, "bypass", "--dry-run"))
 	require.NoError(t, api.Client.Delete(t.Context(), unread))
+	api.Patch(t, kt.YAML(t, script, karmada.Installation, ""), `data: {other-hooks: null}`)
+	assert.Regexp(t, `v1/ConfigMap +ALL WAIT .*release that does not say`, exits(1, "bypass", "--dry-run"))
 	api.Patch(t, kt.YAML(t, script, karmada.Installation, ""), `data: {other-hooks: "true"}`)
 	api.Create(t, "%s", sample)
 	assert.Regexp(t, `v1/ConfigMap +ALL WAIT .*Go hooks`, exits(1, "bypass"))

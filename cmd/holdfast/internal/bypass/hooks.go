@@ -55,7 +55,9 @@ func readHooks(ctx context.Context, client *karmada.Client, namespace string) (h
 	installation, err := karmada.Find[tree.Value](ctx, client, karmada.Ref{Resource: karmada.ConfigMaps, Namespace: namespace, Name: karmada.Installation})
 	if installation == nil {
 		h.unknown = "the ConfigMap " + namespace + "/" + karmada.Installation + " is missing, which says what hooks the server has"
-	} else if installation.Get("data", karmada.KeyOtherHooks).Text() != "false" {
+	} else if others := installation.Get("data", karmada.KeyOtherHooks); !others.Exists() {
+		h.unknown = "the last server was of a release that does not say what hooks it has"
+	} else if others.Text() != "false" {
 		h.unknown = "the server has Go hooks or --scripts-dir, and what those select cannot be seen on Karmada"
 	}
 	return h, err
