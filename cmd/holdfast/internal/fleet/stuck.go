@@ -29,6 +29,8 @@ func (o Object) stuck(message string) *Stuck {
 	case karmada.StuckHook:
 		if i := strings.Index(message, o.String()+": "); i >= 0 {
 			message = message[i:]
+		} else if i := strings.Index(message, karmada.LabelBypass+": "); i >= 0 {
+			message, _, _ = strings.Cut(message[i:], "\n") // Karmada adds Lua's stack.
 		}
 	case karmada.StuckOther:
 	}
