@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime/debug"
 	"slices"
 	"testing"
@@ -58,11 +59,12 @@ func median(results []result) result {
 	return results[len(results)/2]
 }
 
+var refusals = regexp.MustCompile(`holdfast_(request_errors_total\{operation="(Retain|Admit|InterpretStatus)"|refused_bodies_total\{cause="busy")\} [^0].*`)
+
 // requireNoRefusal matters because a refusal is quick, and has the status 200.
 func (p program) requireNoRefusal(b *testing.B) {
 	_, metrics := p.Get(b, "/metrics")
-	require.NotRegexp(b, `holdfast_request_errors_total\{operation="(Retain|Admit|InterpretStatus)"\} [^0]`, metrics)
-	require.NotContains(b, metrics, `holdfast_refused_bodies_total{cause="busy"}`)
+	require.Empty(b, refusals.FindAllString(metrics, -1))
 }
 
 // saves has the server see a load's Work, and waits until it has saved the edit of the copy.

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"holdfast.dev/holdfast/internal/karmada"
+	kt "holdfast.dev/holdfast/internal/karmadatest"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
 
@@ -46,7 +47,7 @@ func (s story) rests(member cluster, ref karmada.Ref, summary func(tree.Value) s
 	s.Helper()
 	s.shows(member, ref, summary, want)
 	versions := s.watch(member, ref)
-	assert.Never(s, func() bool { return summary(s.get(member, ref)) != want }, quiet, quiet/25, "%s must keep %q", member.name, want)
+	kt.Never(s, func() bool { return summary(s.get(member, ref)) != want }, quiet, quiet/25, "%s must keep %q", member.name, want)
 	assert.LessOrEqual(s, len(versions()), 3, "the copy is written again and again")
 }
 

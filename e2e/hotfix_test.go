@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	kt "holdfast.dev/holdfast/internal/karmadatest"
 )
 
 func TestAHotfixOfAPausedDeployment(t *testing.T) {
@@ -19,7 +21,7 @@ func TestAHotfixOfAPausedDeployment(t *testing.T) {
 			s.runs(other, web, "2 of web:1")
 			stays := func(want string) {
 				s.Helper()
-				assert.Never(s, func() bool { return s.running(fixed, web) != want }, quiet, quiet/25, "%s must keep %q", fixed.name, want)
+				kt.Never(s, func() bool { return s.running(fixed, web) != want }, quiet, quiet/25, "%s must keep %q", fixed.name, want)
 			}
 			s.exits(0, "pause deploy/web")
 

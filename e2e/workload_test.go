@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"holdfast.dev/holdfast/internal/karmada"
+	kt "holdfast.dev/holdfast/internal/karmadatest"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
 
@@ -53,7 +54,7 @@ func (s story) runs(member cluster, ref karmada.Ref, want string) {
 func (s story) keepsFirstVersion(member cluster, ref karmada.Ref) {
 	s.Helper()
 	const want = "2 of web:1"
-	assert.Never(s, func() bool { return s.running(member, ref) != want }, quiet, quiet/25, "%s must keep %q", member.name, want)
+	kt.Never(s, func() bool { return s.running(member, ref) != want }, quiet, quiet/25, "%s must keep %q", member.name, want)
 }
 
 // becomeReady plays a member's Deployment controller: all Pods of the present generation are ready.

@@ -53,9 +53,9 @@ func measure[In, Out any](s *server, operation, hook string, call func(context.C
 	}
 }
 
-// fault returns nil for the one error that is part of normal work.
+// fault returns nil for the errors that are part of normal work: a retry after a write conflict, and a caller that has left.
 func fault(err error) error {
-	if errors.Is(err, interpreter.ErrStale) {
+	if errors.Is(err, interpreter.ErrStale) || errors.Is(err, context.Canceled) {
 		return nil
 	}
 	return err

@@ -164,7 +164,7 @@ func TestHotfixes(t *testing.T) {
 		earlier := c.copy
 		require.NoError(t, c.setHotfix(&karmada.Hotfix{Since: time.Now(), Until: time.Now().Add(time.Hour)}))
 		manifest := kt.Manifest(t, c.work)
-		assert.Never(t, func() bool {
+		kt.Never(t, func() bool {
 			h.server.Post(t, h.route, kt.InterpretBody(t, "Retain", kt.Desired(manifest, earlier), earlier))
 			h.server.Post(t, "/interpret", kt.InterpretBody(t, "Retain", manifest, manifest))
 			return c.hotfix().Confirmed

@@ -142,7 +142,7 @@ func (s *server) readRequest(ctx context.Context, w http.ResponseWriter, r *http
 	code, cause := http.StatusBadRequest, "incomplete"
 	if errors.Is(err, intake.ErrTooLarge) {
 		code, cause = http.StatusRequestEntityTooLarge, "too-large"
-	} else if errors.Is(err, intake.ErrBusy) {
+	} else if errors.Is(err, intake.ErrBusy) && r.Context().Err() == nil { // A caller that has left was not refused.
 		code, cause = http.StatusTooManyRequests, "busy"
 	}
 	s.metrics.RefusedBodies.WithLabelValues(cause).Inc()

@@ -66,7 +66,7 @@ func (s *server) retain(ctx context.Context, desired interpreter.Object, memberC
 		}
 	}
 	retained, err := s.hooks.Retain(ctx, interpreter.RetainRequest{Desired: desired, Observed: observed, Schema: s.cluster.Schema(desired.GroupVersionKind())})
-	if isFromKarmada {
+	if isFromKarmada && !errors.Is(err, context.Canceled) {
 		s.cluster.Retained(desired, err)
 	}
 	if saver != nil && errors.Is(err, interpreter.ErrStale) {

@@ -116,7 +116,7 @@ func TestPauseResources(t *testing.T) {
 			pauses, namespaces int
 			isExact            bool
 		}{{2500, 1, true}, {10000, 1, false}, {2500, 2500, true}} {
-			r := register.Registration{URL: server.URL, Bundle: server.CABundle, Namespace: "karmada-system"}
+			r := register.Registration{URL: server.URL, Bundle: server.CABundle, Namespace: "karmada-system", TimeoutSeconds: 10}
 			var namespace, name string
 			for i := range size.pauses {
 				namespace, name = fmt.Sprintf("n%d-%d", size.pauses, i%size.namespaces), fmt.Sprint("app-", i)

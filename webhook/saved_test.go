@@ -166,7 +166,7 @@ func TestSavedEdits(t *testing.T) {
 		kt.Eventually(t, func(collect *assert.CollectT) {
 			assert.NotContains(collect, string(h.server.Post(t, h.route, kt.InterpretBody(t, "Retain", kt.Desired(kt.Manifest(t, c.work), c.copy), c.copy)).Patch), "debug")
 		})
-		assert.Never(t, func() bool { return describe(c.record()) != isSaved }, 2*time.Second, 400*time.Millisecond)
+		kt.Never(t, func() bool { return describe(c.record()) != isSaved }, 2*time.Second, 400*time.Millisecond)
 	})
 
 	run("neither a stranger nor another member plants, changes, erases or reads an edit", func(t *testing.T) {
@@ -181,7 +181,7 @@ func TestSavedEdits(t *testing.T) {
 				}
 			}
 		}
-		assert.Never(t, func() bool { return describe(c.record()) != isSaved || clean.record() != nil }, 1500*time.Millisecond, 300*time.Millisecond)
+		kt.Never(t, func() bool { return describe(c.record()) != isSaved || clean.record() != nil }, 1500*time.Millisecond, 300*time.Millisecond)
 
 		require.NoError(t, h.Client.Delete(t.Context(), c.work))
 		c.saves("Waiting; 1 ClusterLeft level=info>debug")
@@ -201,7 +201,7 @@ func TestWritesOfSavedEdits(t *testing.T) {
 	h := startHub(t, webhook.Options{EditRetention: 3 * time.Second})
 	c := h.propagate(t, twoKeys)
 	c.change(`data: {pool: "1"}`)
-	assert.Never(t, func() bool { return h.writes.Load() > 0 }, 500*time.Millisecond, 100*time.Millisecond, "an unedited copy causes no write")
+	kt.Never(t, func() bool { return h.writes.Load() > 0 }, 500*time.Millisecond, 100*time.Millisecond, "an unedited copy causes no write")
 
 	start := time.Now()
 	for i := range 200 {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"slices"
 	"strconv"
@@ -189,9 +190,9 @@ const clusterEditNamespace = "karmada-system"
 
 // MemberEditRef names the record of a binding's copy in a cluster.
 func MemberEditRef(binding Ref, cluster string) Ref {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s/%s/%s", binding.Namespace, binding.Name, cluster))
+	sum := sha256.Sum256([]byte(binding.Namespace + "/" + binding.Name + "/" + cluster))
 	name := strings.TrimRight(binding.Name[:min(len(binding.Name), 180)], ".-")
-	return Ref{MemberEdits, cmp.Or(binding.Namespace, clusterEditNamespace), fmt.Sprintf("%s.%s.%x", name, cluster, sum[:3])}
+	return Ref{MemberEdits, cmp.Or(binding.Namespace, clusterEditNamespace), name + "." + cluster + "." + hex.EncodeToString(sum[:3])}
 }
 
 // NewMemberEdit returns an empty record for a template's copy in a cluster.

@@ -236,3 +236,13 @@ func Eventually(t testing.TB, check func(*assert.CollectT)) {
 	t.Helper()
 	require.EventuallyWithT(t, check, time.Minute, 50*time.Millisecond)
 }
+
+// Never is assert.Never for a condition that may fail the test. That leaves its last call running after the test has ended.
+func Never(t testing.TB, condition func() bool, waitFor, tick time.Duration, message ...any) {
+	t.Helper()
+	for end := time.Now().Add(waitFor); time.Now().Before(end); {
+		if time.Sleep(tick); !assert.False(t, condition(), message...) {
+			return
+		}
+	}
+}

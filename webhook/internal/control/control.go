@@ -71,6 +71,7 @@ type Plane struct {
 	// installation is the UID of the ConfigMap whose existence allows writes.
 	installation types.UID
 	tokens       register.Tokens
+	routeTokens  sync.Map
 	isLeader     atomic.Bool
 	// The triggers do nothing in a replica that does not lead.
 	triggerRegistration, triggerSweep, triggerPauses, triggerTidy func()

@@ -13,6 +13,9 @@ import (
 // Object if there is nothing to change. Served is then the time of the request, if there is one.
 // A request that cannot be read is left for the next Retain.
 func (s *Saver) Requested(ctx context.Context, manifest, member interpreter.Object) (changed interpreter.Object, served time.Time) {
+	if time.Since(time.Unix(s.lastRequest.Load(), 0)) > 2*karmada.RequestLifetime {
+		return interpreter.Object{}, time.Time{}
+	}
 	work := s.Index.WorkOf(manifest)
 	if work == nil || work.Restored {
 		return interpreter.Object{}, time.Time{}

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -36,7 +37,9 @@ type Options struct {
 // A Saver keeps the MemberEdits. Its callers must know that a request has come from Karmada.
 type Saver struct {
 	Options
-	stubs *stubs
+	// lastRequest is when this replica last saw a record with a request, in Unix seconds.
+	lastRequest atomic.Int64
+	stubs       *stubs
 	// queue has records, and Works that carry a saved edit.
 	queue workqueue.TypedRateLimitingInterface[karmada.Ref]
 
@@ -161,6 +164,9 @@ func (s *Saver) workChanged(before, now *works.Work) {
 }
 
 func (s *Saver) stubChanged(stub *stub) {
+	if stub.hasRequest {
+		s.lastRequest.Store(time.Now().Unix())
+	}
 	if stub.hasRequest && s.IsLeader() {
 		s.queue.Add(stub.ref())
 	}
