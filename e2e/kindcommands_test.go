@@ -20,7 +20,7 @@ func (s story) takesADeploymentThroughTheCommands(member cluster) {
 		assert.True(c, s.get(member, web).Get("metadata", "annotations", "holdfast.dev/base").Exists())
 	})
 	in := " deploy/web --cluster " + member.name
-	s.says("status deploy", member.name+` +- `)
+	s.says("status --show-all deploy", member.name+` +- `)
 
 	s.patch(member, web, `spec: {template: {spec: {containers: [{name: proxy, image: "proxy:1"}, {name: web, image: "web:fix", envFrom: [{configMapRef: {name: app}}]}]}}}`)
 	s.says("status deploy", member.name+` +~\S+/\[name=web\]/image,\+\S+/\[name=proxy\] `)
@@ -33,7 +33,7 @@ func (s story) takesADeploymentThroughTheCommands(member cluster) {
 	s.says("status deploy", `\+\S+/\[name=proxy\] `)
 
 	s.store(hub, s.parse("%s", s.says("export"+in, "kind: OverridePolicy")))
-	s.says("status deploy", member.name+` +- `)
+	s.says("status --show-all deploy", member.name+` +- `)
 	s.delete(member, web)
 	s.runs(member, web, "2 of proxy:1")
 }
