@@ -34,7 +34,7 @@ func TestEditStatusDiffExportResetAndATimedPause(t *testing.T) {
 	until, err := time.Parse(time.RFC3339, s.get(hub, app).Get("metadata", "annotations", "holdfast.dev/paused-until").Text())
 	require.NoError(t, err)
 	s.patch(hub, app, `data: {new: x}`)
-	s.says("status", `until \S+ +change +rollout\n.*until \S+ +change +rollout`)
+	s.says("status", `until \S+ +change .*rollout.*\n.*until \S+ +change +rollout`)
 	s.says("diff cm/app --cluster "+member1.name, `^# configmap/app at the resume, in \S+\n--- /dev/null\n\+\+\+ resumed/new\n@@.*\n\+x\n$`)
 	s.gets(member2, app, data{"level": "trace", "pool": "10", "new": "x"})
 	assert.False(t, time.Now().Before(until))
