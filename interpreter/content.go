@@ -20,11 +20,9 @@ var metadataFields = []string{"annotations", "labels"}
 // An ownKeys tells the labels and annotations that are merged from those that are left to Karmada.
 type ownKeys func(field, key string) bool
 
-// keysIn returns the keys that any of the bases names. A base may be nil.
-func keysIn(bases ...*base.Base) ownKeys {
-	return func(field, key string) bool {
-		return slices.ContainsFunc(bases, func(b *base.Base) bool { return b != nil && b.Find(field+"/"+key) != nil })
-	}
+// keysIn returns the keys that a base names. It may be nil.
+func keysIn(b *base.Base) ownKeys {
+	return func(field, key string) bool { return b != nil && b.Find(field+"/"+key) != nil }
 }
 
 // templateKeys returns the keys that Karmada lists as the template's in o.
@@ -77,7 +75,8 @@ func withContent(o Object, old, content tree.Value) Object {
 func withContentBase(manifest Object, own ownKeys, earlier []Object) Object {
 	content := contentOf(manifest, own)
 	text, b := objects.Canonical(content), new(base.Base)
-	b.Entries = []base.Entry{{Name: contentEntry, Sum: b.Sum(text, false)}}
+	value := base.Value{Sum: b.Sum(text, false), Text: text, File: true}
+	b.Entries = []base.Entry{{Name: contentEntry, Sum: value.Sum}}
 	for _, field := range metadataFields {
 		for key := range content.Get("metadata", field).Fields() {
 			b.Entries = append(b.Entries, base.Entry{Name: field + "/" + key})
@@ -88,7 +87,6 @@ func withContentBase(manifest Object, own ownKeys, earlier []Object) Object {
 	if err != nil {
 		return manifest
 	}
-	value := base.Value{Sum: b.Sum(text, false), Text: text, File: true}
 	return withTexts(manifest.withAnnotation(AnnotationBase, encoded), slices.Values([]base.Value{value}), b, earlier)
 }
 

@@ -67,7 +67,10 @@ func MemberEdits(manifest, member Object) []Edit {
 		return edits
 	}
 	byHooks, lags := readHookValues(member), !member.Get(basePath...).Equal(manifest.Get(basePath...))
-	written := readProvenance(member)
+	var written provenance
+	if lags {
+		written = readProvenance(member)
+	}
 	return slices.DeleteFunc(edits, func(e Edit) bool {
 		key, d := e.Name(), data.find(e.Name())
 		return e.isData() && (byHooks.has(key, d) || lags && !isEdited(b, byHooks, key, d) && !written.backupDecides(d))

@@ -15,7 +15,6 @@ import (
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
-	"holdfast.dev/holdfast/webhook"
 )
 
 func newDiff() *cobra.Command {
@@ -84,7 +83,7 @@ func (j job) compared() ([]fleet.Object, []*fleet.Copy, error) {
 		return nil, nil, err
 	}
 	keeping, keepingErr := fleet.ReadKeeping(j.Context(), j.client, j.selection.Namespace)
-	scripts, scriptsErr := fleet.Scripts(j.Context(), j.client, fleet.ServerNamespace(j.Context(), j.client, webhook.Defaults().Namespace))
+	scripts, scriptsErr := fleet.Scripts(j.Context(), j.client, j.serverNamespace())
 	copies, err := j.copies(objects, func(c *fleet.Copy) bool {
 		return keepingErr != nil || scriptsErr != nil || c.IsHeld() || keeping.MayHaveEdits(c, scripts)
 	})

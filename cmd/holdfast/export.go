@@ -10,7 +10,6 @@ import (
 
 	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
 	"holdfast.dev/holdfast/interpreter"
-	"holdfast.dev/holdfast/webhook"
 )
 
 func newExport() *cobra.Command {
@@ -38,7 +37,7 @@ func export(j job, showSecrets bool) error {
 	if err != nil {
 		return err
 	}
-	scripts, err := fleet.Scripts(j.Context(), j.client, fleet.ServerNamespace(j.Context(), j.client, webhook.Defaults().Namespace))
+	scripts, err := fleet.Scripts(j.Context(), j.client, j.serverNamespace())
 	if err != nil && j.selection.Name == "" {
 		note(j.Command, "edits that only a matching script keeps are left out: %v", err)
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"time"
 	"unicode/utf8"
@@ -61,21 +60,15 @@ func (f *hotfixFlags) check() error {
 }
 
 func (f *hotfixFlags) hotfix(j job) error {
-	if j.selection.Cluster == "" {
-		return errors.New("--cluster: got nothing, want the name of a cluster")
-	}
-	o, copies, err := j.one()
+	o, c, err := j.delivered()
 	if err != nil {
 		return err
 	}
-	if len(copies) != 1 || copies[0].IsNew() {
-		return fmt.Errorf("%s has not been delivered to %s", o.Template, j.selection.Cluster)
-	}
 	where := shortName(o.Template) + " in " + j.selection.Cluster
 	if f.end {
-		return f.finish(j, copies[0], where)
+		return f.finish(j, c, where)
 	}
-	return f.start(j, copies[0], where)
+	return f.start(j, c, where)
 }
 
 func (f *hotfixFlags) start(j job, c *fleet.Copy, where string) error {

@@ -10,12 +10,10 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
 	"holdfast.dev/holdfast/cmd/holdfast/internal/preview"
 	"holdfast.dev/holdfast/cmd/holdfast/internal/term"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
-	"holdfast.dev/holdfast/webhook"
 )
 
 // previewFlags are those of diff -f.
@@ -56,7 +54,7 @@ func (f *previewFlags) run(j job, flags *selectionFlags, gate *gate) error {
 	if in.Labels, err = labels.Parse(j.selection.Labels); err != nil {
 		return err
 	}
-	in.Cluster, in.ServerNamespace = j.selection.Cluster, fleet.ServerNamespace(j.Context(), j.client, webhook.Defaults().Namespace)
+	in.Cluster, in.ServerNamespace = j.selection.Cluster, j.serverNamespace()
 	report, err := preview.Run(j.Context(), j.client, in, j.progress.Show)
 	if j.progress.Clear(); err != nil {
 		return err

@@ -78,7 +78,7 @@ func printGivenUp(j job, t karmada.Template, cluster string, edits []interpreter
 	var unseen []string
 	for _, edit := range edits {
 		if edit.Template.Exists() || edit.Member.Exists() {
-			lost.edits = append(lost.edits, interpreter.Edit{Path: edit.Path, Template: edit.Member, Member: edit.Template})
+			lost.edits = append(lost.edits, edit.Reversed())
 		} else {
 			unseen = append(unseen, edit.Name())
 		}

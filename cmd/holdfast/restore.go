@@ -9,7 +9,6 @@ import (
 
 	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
 	"holdfast.dev/holdfast/cmd/holdfast/internal/term"
-	"holdfast.dev/holdfast/webhook"
 )
 
 type restoreFlags struct {
@@ -57,7 +56,7 @@ func (f *restoreFlags) restore(j job) error {
 	if err != nil {
 		return err
 	}
-	scripts, scriptsErr := fleet.Scripts(j.Context(), j.client, fleet.ServerNamespace(j.Context(), j.client, webhook.Defaults().Namespace))
+	scripts, scriptsErr := fleet.Scripts(j.Context(), j.client, j.serverNamespace())
 	keeping, keepingErr := fleet.ReadKeeping(j.Context(), j.client, j.selection.Namespace)
 	plan, err := c.PlanRestore(revision, keeping, scripts)
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
 	"holdfast.dev/holdfast/cmd/holdfast/internal/term"
 	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/webhook"
 )
 
 // selectionFlags turn a command's OBJECT and flags into a fleet.Selection.
@@ -166,6 +167,11 @@ func (j job) copies(objects []fleet.Object, keep func(*fleet.Copy) bool) ([]*fle
 	fleet.Recall(j.Context(), j.client, copies)
 	j.progress.Clear()
 	return copies, err
+}
+
+// serverNamespace returns where the server keeps its scripts.
+func (j job) serverNamespace() string {
+	return fleet.ServerNamespace(j.Context(), j.client, webhook.Defaults().Namespace)
 }
 
 // delivered returns the named object's copy in the cluster of --cluster.

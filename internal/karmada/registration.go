@@ -2,7 +2,6 @@ package karmada
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -37,9 +36,14 @@ func ReportsEdits(kind schema.GroupVersionKind) bool {
 	return kind.Group == "" && (kind.Kind == "ConfigMap" || kind.Kind == "Secret")
 }
 
+// KindName writes a kind as --kinds takes it, such as apps/v1/Deployment.
+func KindName(kind schema.GroupVersionKind) string {
+	return kind.GroupVersion().String() + "/" + kind.Kind
+}
+
 // WhyNotKept tells the owner of an opted-in object what to do about a kind that is not registered.
 func WhyNotKept(kind schema.GroupVersionKind) string {
-	text := fmt.Sprintf("edits are not kept: add %s/%s to the server's --kinds", kind.GroupVersion(), kind.Kind)
+	text := "edits are not kept: add " + KindName(kind) + " to the server's --kinds"
 	if interpreter.Displaces(kind) != "" {
 		text += " with --replace-karmada-retain"
 	}

@@ -71,8 +71,9 @@ type Plane struct {
 	// installation is the UID of the ConfigMap whose existence allows writes.
 	installation types.UID
 	tokens       register.Tokens
-	routeTokens  sync.Map
-	isLeader     atomic.Bool
+	// routeTokens has the token of each route that takes one, so that no request has to work it out.
+	routeTokens map[string]string
+	isLeader    atomic.Bool
 	// The triggers do nothing in a replica that does not lead.
 	triggerRegistration, triggerSweep, triggerPauses, triggerTidy func()
 	// triggerEndBypass works in every replica that has registered.

@@ -49,18 +49,8 @@ func (p *Plane) catchUp(ctx context.Context) error {
 
 // Edits returns the Saver to a caller whose URL has one of the tokens that only Karmada is told, or else nil.
 func (p *Plane) Edits(route, token string) *edits.Saver {
-	if subtle.ConstantTimeCompare([]byte(token), []byte(p.tokenOf(route))) != 1 {
+	if want, takesOne := p.routeTokens[route]; !takesOne || subtle.ConstantTimeCompare([]byte(token), []byte(want)) != 1 {
 		return nil
 	}
 	return p.edits
-}
-
-// tokenOf works a route's token out once.
-func (p *Plane) tokenOf(route string) string {
-	known, found := p.routeTokens.Load(route)
-	if !found {
-		known, _ = p.routeTokens.LoadOrStore(route, p.tokens.For(route))
-	}
-	token, _ := known.(string)
-	return token
 }

@@ -77,6 +77,9 @@ func (p *Plane) install(ctx context.Context) error {
 			}
 		}
 		p.installation, p.tokens = record.UID, register.Tokens(record.UID)
+		p.routeTokens = map[string]string{
+			register.InterpretRoute: p.tokens.For(register.InterpretRoute), register.RestoreRoute: p.tokens.For(register.RestoreRoute),
+		}
 		delivered := strings.Fields(record.Data[keyDefaults])
 		if p.DefaultScriptsDir != "" {
 			if delivered, err = scripts.DeliverDefaults(ctx, p.client, p.Namespace, sources, delivered, p.Log); err != nil {

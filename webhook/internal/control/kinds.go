@@ -51,7 +51,7 @@ func (p *Plane) findNeeds(ctx context.Context) (kindNeeds, error) {
 		}
 		kind := manifest.GroupVersionKind()
 		p.Log.Warn("a kind that --kinds lacks stays registered, because Karmada would overwrite the edits of its opted-in objects",
-			"kind", kind.GroupVersion().String()+"/"+kind.Kind, "example", manifest.String())
+			"kind", karmada.KindName(kind), "example", manifest.String())
 		needs[kind] = true
 		if delete(open, kind); len(open) == 0 {
 			return allFound

@@ -61,7 +61,7 @@ func (p *Plane) readKinds(ctx context.Context) error {
 		case apierrors.IsForbidden(err):
 			if known = (knownKind{schema: before[kind].schema, isRefused: true}); !before[kind].isRefused {
 				p.Log.Warn("without the right to get its CRD, a kind's list keys are not known, and items are matched as in files",
-					"kind", kind.GroupVersion().String()+"/"+kind.Kind, "error", err)
+					"kind", karmada.KindName(kind), "error", err)
 			}
 		case err != nil:
 			known, failures = before[kind], errors.Join(failures, err)

@@ -69,14 +69,13 @@ func withSavedValues(manifest, member interpreter.Object) interpreter.Object {
 
 // askRetain has Karmada call Retain for a record's copy.
 func (s *Saver) askRetain(ctx context.Context, r *record) error {
-	for _, w := range s.Index.Of(r.Spec.Template.Binding()) {
-		if w.Cluster() == r.Spec.Cluster && s.IsLeader() {
-			work, err := karmada.Find[karmada.Work](ctx, s.Client, w.Ref())
-			if work == nil {
-				return err
-			}
-			return s.Client.Reapply(ctx, work)
-		}
+	w := s.Index.In(r.Spec.Template.Binding(), r.Spec.Cluster)
+	if w == nil || !s.IsLeader() {
+		return nil
 	}
-	return nil
+	work, err := karmada.Find[karmada.Work](ctx, s.Client, w.Ref())
+	if work == nil {
+		return err
+	}
+	return s.Client.Reapply(ctx, work)
 }

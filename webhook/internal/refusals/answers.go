@@ -50,10 +50,6 @@ func (r *Reporter) note(refusal karmada.Refusal, err error) {
 	if len(t.APIVersion)+len(t.Kind)+len(t.Namespace)+len(t.Name)+len(t.UID)+len(refusal.Cluster) > longestNames {
 		return
 	}
-	// The next request uses this one's memory.
-	for _, text := range []*string{&t.APIVersion, &t.Kind, &t.Namespace, &t.Name, (*string)(&t.UID), &refusal.Cluster} {
-		*text = strings.Clone(*text)
-	}
 	if err == nil {
 		r.end(refusal.Ref(), func(standing *karmada.Refusal) bool { return standing.Template.UID == t.UID })
 		return

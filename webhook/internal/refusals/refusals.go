@@ -92,12 +92,7 @@ func (r *Reporter) isOutdated(refusal *karmada.Refusal) bool {
 }
 
 func (r *Reporter) workOf(refusal *karmada.Refusal) *works.Work {
-	for _, w := range r.index.Of(refusal.Template.Binding()) {
-		if w.Cluster() == refusal.Cluster {
-			return w
-		}
-	}
-	return nil
+	return r.index.In(refusal.Template.Binding(), refusal.Cluster)
 }
 
 func (r *Reporter) workChanged(before, _ *works.Work) {

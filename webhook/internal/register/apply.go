@@ -17,7 +17,7 @@ const annotationKinds = "holdfast.dev/kinds"
 
 // Kinds returns those that Retain is registered for, and those that it was when Apply last ran.
 func Kinds(ctx context.Context, client *karmada.Client) ([]schema.GroupVersionKind, error) {
-	stored, err := karmada.Find[karmada.Configuration[karmada.InterpreterWebhook]](ctx, client, karmada.Ref{Resource: karmada.InterpreterWebhooks, Name: karmada.Name})
+	stored, err := client.Registration(ctx)
 	if stored == nil {
 		return nil, err
 	}
@@ -49,7 +49,7 @@ type Outcome struct {
 func (r Registration) Apply(ctx context.Context, client *karmada.Client) (outcome Outcome, err error) {
 	var kinds []string
 	for _, kind := range sorted(r.RetainKinds) {
-		kinds = append(kinds, kind.GroupVersion().String()+"/"+kind.Kind)
+		kinds = append(kinds, karmada.KindName(kind))
 	}
 	// Retain goes first: until it is registered, Karmada reverts edits.
 	err = apply(ctx, client, &outcome, karmada.InterpreterWebhooks, "ResourceInterpreterWebhookConfiguration", r.interpreterWebhooks(),

@@ -12,16 +12,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"holdfast.dev/holdfast/internal/karmada"
-	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/internal/lastgood"
 	"holdfast.dev/holdfast/interpreter/tree"
 	"holdfast.dev/holdfast/lua"
 )
-
-// A lastGood is the copy on Karmada of a script's last good version.
-type lastGood struct {
-	lua.Source
-	resourceVersion string
-}
 
 // plainName matches the names that fit in both a label and a ConfigMap's name.
 var plainName = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`)
@@ -38,17 +32,14 @@ func lastGoodRef(namespace, script string) karmada.Ref {
 	return karmada.Ref{Resource: karmada.ConfigMaps, Namespace: namespace, Name: "holdfast-last-good-" + shortName(script)}
 }
 
-func listLastGood(ctx context.Context, client *karmada.Client, namespace string) (map[string]lastGood, error) {
-	copies := map[string]lastGood{}
-	query := karmada.Query{Resource: karmada.ConfigMaps, Namespace: namespace, LabelSelector: karmada.LastGood}
-	return copies, karmada.List(ctx, client, query, func(item *tree.Value) error {
-		if o, err := interpreter.NewObject(karmada.AsConfigMap(*item)); err == nil {
-			source := lua.FromConfigMap(o)
-			source.Name, _ = o.Annotation(karmada.LastGood)
-			copies[source.Name] = lastGood{source, o.Get("metadata", "resourceVersion").Text()}
-		}
-		return nil
-	})
+// listLastGood returns the copies by their script's name.
+func listLastGood(ctx context.Context, client *karmada.Client, namespace string) (map[string]lastgood.Copy, error) {
+	copies, err := lastgood.List(ctx, client, namespace)
+	byName := map[string]lastgood.Copy{}
+	for _, c := range copies {
+		byName[c.Name] = c
+	}
+	return byName, err
 }
 
 // RecallLastGood reads the last good versions from Karmada. A script that is broken when the server
@@ -123,12 +114,12 @@ func (s *Scripts) KeepLastGood(ctx context.Context, client *karmada.Client, name
 		if stored, found := copies[name]; !found {
 			failures = append(failures, karmada.Create(ctx, client, ref, &configMap))
 		} else if stored.Source != source {
-			failures = append(failures, karmada.Update(ctx, client, ref, new(configMap.With(text(stored.resourceVersion), "metadata", "resourceVersion"))))
+			failures = append(failures, karmada.Update(ctx, client, ref, new(configMap.With(text(stored.ResourceVersion), "metadata", "resourceVersion"))))
 		}
 	}
 	for name, stored := range copies {
 		if !slices.ContainsFunc(sources, func(source lua.Source) bool { return source.Name == name }) {
-			if err := client.DeleteVersion(ctx, lastGoodRef(namespace, name), stored.resourceVersion); !apierrors.IsNotFound(err) {
+			if err := client.DeleteVersion(ctx, lastGoodRef(namespace, name), stored.ResourceVersion); !apierrors.IsNotFound(err) {
 				failures = append(failures, err)
 			}
 		}

@@ -146,6 +146,16 @@ func (x *Index) Get(namespace, name string) *Work {
 // Of returns a binding's Works.
 func (x *Index) Of(binding karmada.Ref) []*Work { return x.find(byBinding, binding.String()) }
 
+// In returns a binding's Work for a cluster, or nil.
+func (x *Index) In(binding karmada.Ref, cluster string) *Work {
+	for _, w := range x.Of(binding) {
+		if w.Cluster() == cluster {
+			return w
+		}
+	}
+	return nil
+}
+
 // Marked returns the Works that a pause holds.
 func (x *Index) Marked() []*Work { return x.find(byMark, "") }
 

@@ -12,7 +12,7 @@ import (
 
 	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
 	"holdfast.dev/holdfast/internal/karmada"
-	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/internal/lastgood"
 	"holdfast.dev/holdfast/interpreter/tree"
 	"holdfast.dev/holdfast/lua"
 )
@@ -32,9 +32,13 @@ func readHooks(ctx context.Context, client *karmada.Client, namespace string) (h
 	if err != nil {
 		return h, err
 	}
-	lastGood, err := readLastGood(ctx, client, namespace)
+	copies, err := lastgood.List(ctx, client, namespace)
 	if err != nil {
 		return h, err
+	}
+	var lastGood []lua.Source
+	for _, c := range copies {
+		lastGood = append(lastGood, c.Source)
 	}
 	for i, source := range slices.Concat(sources, lastGood) {
 		rules, mistake := source.Rules()
@@ -61,19 +65,6 @@ func readHooks(ctx context.Context, client *karmada.Client, namespace string) (h
 		h.unknown = "the server has Go hooks or --scripts-dir, and what those select cannot be seen on Karmada"
 	}
 	return h, err
-}
-
-func readLastGood(ctx context.Context, client *karmada.Client, namespace string) (sources []lua.Source, err error) {
-	err = karmada.List(ctx, client, karmada.Query{Resource: karmada.ConfigMaps, Namespace: namespace, LabelSelector: karmada.LastGood}, func(item *tree.Value) error {
-		configMap, err := interpreter.NewObject(karmada.AsConfigMap(*item))
-		if err == nil {
-			source := lua.FromConfigMap(configMap)
-			source.Name, _ = configMap.Annotation(karmada.LastGood)
-			sources = append(sources, source)
-		}
-		return err
-	})
-	return sources, err
 }
 
 // pendingPauses returns a rule for each Pause that no server has put in force. Without a bypass, the changes

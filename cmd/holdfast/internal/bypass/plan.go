@@ -89,7 +89,7 @@ func nameOf(kind schema.GroupVersionKind) string {
 	if kind.Empty() {
 		return "every kind"
 	}
-	return kind.GroupVersion().String() + "/" + kind.Kind
+	return karmada.KindName(kind)
 }
 
 func (p *Plan) add(ctx context.Context, kind schema.GroupVersionKind, own karmada.InterpreterWebhook, h hooks, others others) error {

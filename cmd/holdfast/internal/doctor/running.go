@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"holdfast.dev/holdfast/internal/karmada"
-	"holdfast.dev/holdfast/interpreter/tree"
 )
 
 func (d *doctor) installation(ctx context.Context) (Finding, error) {
@@ -57,14 +56,10 @@ func (d *doctor) leader(ctx context.Context) (Finding, error) {
 func (d *doctor) clusters(ctx context.Context) (Finding, error) {
 	var unready []string
 	count := 0
-	err := karmada.List(ctx, d.client, karmada.Query{Resource: karmada.Clusters}, func(cluster *tree.Value) error {
-		count++
-		for _, c := range cluster.Get("status", "conditions").Items() {
-			if c.Get("type").Text() == "Ready" && c.Get("status").Text() == "True" {
-				return nil
-			}
+	err := karmada.List(ctx, d.client, karmada.Query{Resource: karmada.Clusters}, func(cluster *karmada.Cluster) error {
+		if count++; !cluster.IsReady() {
+			unready = append(unready, cluster.Name)
 		}
-		unready = append(unready, cluster.Get("metadata", "name").Text())
 		return nil
 	})
 	return findingFor(unready, fmt.Sprintf("%d joined, all ready", count), "not ready, so their copies are neither updated nor repaired",

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -100,8 +101,8 @@ func (c *Copy) PlanUnexport(ctx context.Context, client *karmada.Client) (*Unexp
 	if stored == nil {
 		return nil, err
 	}
-	policy, err := karmada.Get[OverridePolicy](ctx, client, ref)
-	if err != nil {
+	policy := new(OverridePolicy)
+	if err := json.Unmarshal(stored.AppendJSON(nil), policy); err != nil {
 		return nil, err
 	}
 	template, err := client.LiveTemplate(ctx, t)

@@ -22,7 +22,7 @@ func (c *Copy) CheckHotfixable(ctx context.Context, client *karmada.Client) erro
 	case err == nil && registered == nil:
 		return errors.New("Holdfast is not registered; start the server, and see holdfast doctor")
 	case err == nil && !registered.Retains(kind):
-		return fmt.Errorf("its kind is not registered, so Karmada would revert any edit; add %s/%s to the server's --kinds", kind.GroupVersion(), kind.Kind)
+		return fmt.Errorf("its kind is not registered, so Karmada would revert any edit; add %s to the server's --kinds", karmada.KindName(kind))
 	case c.isSuspended():
 		return errors.New("dispatching is suspended, so a hot-fix cannot reach the copy; Karmada reverts no edit until that ends")
 	case c.isOptedInByMember(ctx, client):

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"holdfast.dev/holdfast/internal/karmada"
@@ -150,17 +149,13 @@ func (cs contacts) of(ctx context.Context, client *karmada.Client, name string) 
 		return known
 	}
 	cs[name] = contact{text: "it is not known whether the cluster still reports"}
-	cluster, err := karmada.Get[struct {
-		Status struct {
-			Conditions []metav1.Condition `json:"conditions"`
-		} `json:"status"`
-	}](ctx, client, karmada.Ref{Resource: karmada.Clusters, Name: name})
+	cluster, err := karmada.Get[karmada.Cluster](ctx, client, karmada.Ref{Resource: karmada.Clusters, Name: name})
 	if err != nil {
 		return cs[name]
 	}
-	if ready := meta.FindStatusCondition(cluster.Status.Conditions, "Ready"); ready != nil && ready.Status == metav1.ConditionTrue {
+	if cluster.IsReady() {
 		cs[name] = contact{true, "the cluster is ready, and reports to Karmada"}
-	} else if ready != nil {
+	} else if ready := cluster.Readiness(); ready != nil {
 		cs[name] = contact{text: "the cluster stopped being ready " + Ago(ready.LastTransitionTime.Time)}
 	}
 	return cs[name]

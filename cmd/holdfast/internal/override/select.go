@@ -33,10 +33,7 @@ const (
 
 // Selects returns the closeness of the narrowest selector that picks o.
 func Selects(selectors []Selector, o interpreter.Object) (best Closeness) {
-	own := labels.Set{}
-	for key, value := range o.Get("metadata", "labels").Fields() {
-		own[key] = value.Text()
-	}
+	own := LabelsOf(o)
 	for _, s := range selectors {
 		switch {
 		case s.Kind != o.Get("kind").Text() || s.APIVersion != o.Get("apiVersion").Text() || s.Namespace != "" && s.Namespace != o.Namespace():
@@ -51,6 +48,15 @@ func Selects(selectors []Selector, o interpreter.Object) (best Closeness) {
 		}
 	}
 	return best
+}
+
+// LabelsOf returns an object's labels, as a selector takes them.
+func LabelsOf(o interpreter.Object) labels.Set {
+	own := labels.Set{}
+	for key, value := range o.Get("metadata", "labels").Fields() {
+		own[key] = value.Text()
+	}
+	return own
 }
 
 func hasLabels(set labels.Set, wanted *metav1.LabelSelector) bool {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
+	"holdfast.dev/holdfast/cmd/holdfast/internal/override"
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/internal/karmadakeys"
 	"holdfast.dev/holdfast/interpreter"
@@ -58,13 +59,7 @@ func Run(ctx context.Context, client *karmada.Client, in Input, progress fleet.P
 	if err := h.placeAll(ctx, all); err != nil {
 		return Report{}, err
 	}
-	all = slices.DeleteFunc(all, func(s *subject) bool {
-		own := labels.Set{}
-		for key, value := range s.next.Get("metadata", "labels").Fields() {
-			own[key] = value.Text()
-		}
-		return !in.Labels.Matches(own)
-	})
+	all = slices.DeleteFunc(all, func(s *subject) bool { return !in.Labels.Matches(override.LabelsOf(s.next)) })
 	if err := h.readCopies(ctx, all, in.Cluster, progress); err != nil {
 		return Report{}, err
 	}

@@ -9,8 +9,6 @@ import (
 	coordination "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/duration"
 
 	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
 	"holdfast.dev/holdfast/internal/crds"
@@ -80,7 +78,7 @@ func (p *Plan) readRecords(ctx context.Context) (map[place]string, error) {
 		p.Records++
 		at, keys := place{e.Spec.Template.String(), e.Spec.Cluster}, revisions[0].Summary()
 		if saved := e.SavedAt(); !saved.IsZero() {
-			keys += " (saved " + ago(saved) + ")"
+			keys += " (saved " + fleet.Ago(saved) + ")"
 		}
 		if e.Spec.Current != nil {
 			current[at] = keys
@@ -125,15 +123,10 @@ func (p *Plan) editsOfUnread(c *fleet.Copy, saved, doubt string) string {
 
 // doubtAbout says why a cluster's reports may be stale. If nothing suggests that, it adds a note instead.
 func (p *Plan) doubtAbout(ctx context.Context, name string) string {
-	type cluster struct {
-		Status struct {
-			Conditions []metav1.Condition `json:"conditions"`
-		} `json:"status"`
-	}
-	member, err := karmada.Get[cluster](ctx, p.client, karmada.Ref{Resource: karmada.Clusters, Name: name})
+	member, err := karmada.Get[karmada.Cluster](ctx, p.client, karmada.Ref{Resource: karmada.Clusters, Name: name})
 	if err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Sprintf("it is not known whether the cluster is ready (%.200s)", err)
-	} else if err != nil || !meta.IsStatusConditionTrue(member.Status.Conditions, "Ready") {
+	} else if err != nil || !member.IsReady() {
 		return "the cluster is not ready"
 	}
 	lease, err := karmada.Find[coordination.Lease](ctx, p.client, karmada.Ref{Resource: karmada.Leases, Namespace: p.namespace, Name: karmada.Name})
@@ -146,8 +139,6 @@ func (p *Plan) doubtAbout(ctx context.Context, name string) string {
 		return "no server is running"
 	}
 	p.Notes = append(p.Notes, fmt.Sprintf("%s cannot be read through the proxy, so its saved edits and its reports were used. It is ready, and a server was running %s.",
-		name, ago(lease.Spec.RenewTime.Time)))
+		name, fleet.Ago(lease.Spec.RenewTime.Time)))
 	return ""
 }
-
-func ago(t time.Time) string { return duration.HumanDuration(max(time.Since(t), 0)) + " ago" }
