@@ -1,4 +1,6 @@
 export PATH := $(PATH):$(CURDIR)/.tools/bin
+# golangci-lint caches findings with absolute paths, so a cache that checkouts share reports the files of another.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
 LISTEN ?= 127.0.0.1:9443
 OPS_LISTEN ?= 127.0.0.1:8080
