@@ -25,6 +25,8 @@ type Format struct {
 
 	// The rest is optional.
 
+	// Reread is Read for a later version of a file. It may borrow from the earlier one's outline with a Lender.
+	Reread func(text string, earlier *Node) (*Node, error)
 	// Indented is set if the later lines of a value move when its setting is indented.
 	Indented bool
 	// Restyle writes n, from Head to Foot, as a child of a node in another Style than its own parent's.
@@ -45,8 +47,15 @@ type Format struct {
 var errIncomplete = errors.New("the reader has not accounted for every byte")
 
 // Parse reads a text, and checks that the outline's bytes are exactly that text.
-func (f *Format) Parse(text string) (*Node, error) {
-	root, err := f.Read(text)
+func (f *Format) Parse(text string) (*Node, error) { return f.ParseLater(text, nil) }
+
+// ParseLater is Parse for a text of which an earlier version has been parsed, unless earlier is nil.
+func (f *Format) ParseLater(text string, earlier *Node) (root *Node, err error) {
+	if earlier != nil && f.Reread != nil {
+		root, err = f.Reread(text, earlier)
+	} else {
+		root, err = f.Read(text)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -71,13 +80,17 @@ func (l *locator) locate(n *Node, depth int) {
 	}
 	l.pass(n.Gap)
 	n.start = l.offset
-	l.pass(n.Head)
-	l.pass(n.Note)
-	l.pass(n.Text)
-	for _, child := range n.Children {
-		l.locate(child, depth+1)
+	if n.borrowed {
+		l.pass(n.raw)
+	} else {
+		l.pass(n.Head)
+		l.pass(n.Note)
+		l.pass(n.Text)
+		for _, child := range n.Children {
+			l.locate(child, depth+1)
+		}
+		l.pass(n.Foot)
 	}
-	l.pass(n.Foot)
 	n.raw = l.text[n.start:l.offset]
 	l.pass(n.Comma)
 	l.pass(n.Remark)

@@ -74,7 +74,7 @@ func Merge(request Request) (Result, error) {
 		var err error
 		if side(s) == template && texts[template] == texts[base] {
 			root.nodes[template] = root.nodes[base]
-		} else if root.nodes[s], err = request.Format.Parse(m.texts[s]); err != nil {
+		} else if root.nodes[s], err = request.Format.ParseLater(m.texts[s], root.nodes[base]); err != nil {
 			return Result{}, fmt.Errorf("%s version %w as %s: %w", side(s), ErrUnreadable, request.Format.Name, err)
 		}
 	}
@@ -87,7 +87,7 @@ func Merge(request Request) (Result, error) {
 
 	text := m.write(root)
 	if text != m.texts[member] && text != m.texts[template] || root.fate == combined {
-		if reread, err := request.Format.Parse(text); err != nil || !root.cameOutAs(reread) {
+		if reread, err := request.Format.ParseLater(text, root.nodes[member]); err != nil || !root.cameOutAs(reread) {
 			return Result{}, fmt.Errorf("the merged file would not be the %s that both sides meant", request.Format.Name)
 		}
 	}

@@ -88,6 +88,8 @@ type Node struct {
 	// Vacant is set for a leaf that could also be a map or list with nothing in it, as YAML's `key:`.
 	Vacant bool
 
+	// borrowed is set while Children are those of another version, with their starts there.
+	borrowed bool
 	// raw is the bytes from Head to Foot, and start is where they begin in the file.
 	raw   string
 	start int

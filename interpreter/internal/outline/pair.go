@@ -23,6 +23,7 @@ func pairChildren(parent *entry) *siblings {
 		if n == nil || n.Kind != kind {
 			continue
 		}
+		n.own()
 		s.items[side] = make([]item, len(n.Children))
 		for i, child := range n.Children {
 			s.items[side][i] = item{node: child, partner: -1}

@@ -112,3 +112,10 @@ func (c *cursor) comment(start, end int) *outline.Node {
 func (c *cursor) fail(i int, problem string) error {
 	return fmt.Errorf("line %d: %s", 1+strings.Count(c.text[:i], "\n"), problem)
 }
+
+// blank overwrites text that a library is not to check.
+func blank(text []byte) {
+	for i := range text {
+		text[i] = ' '
+	}
+}

@@ -1,6 +1,7 @@
 package formats_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -102,5 +103,28 @@ func FuzzMerge(f *testing.F) {
 		if other, err := outline.Merge(request); err == nil {
 			require.Len(t, other.Conflicts, len(m.Conflicts), "the winner decides what conflicts: %s", m)
 		}
+	})
+}
+
+// FuzzBorrowing checks that a merge gives the same with and without the nodes that a reader borrows.
+func FuzzBorrowing(f *testing.F) {
+	for _, a := range authors(dialectOf(f, "json"), 40) {
+		base, mine, theirs, _ := a.versions()
+		f.Add(base, mine, theirs, "")
+	}
+	const base = "{\"a\": {\n  \"b\": {\n    \"c\": 1,\n    \"d\": [2] // e\n  }\n}}"
+	f.Add(base, strings.Replace(base, "1", "3", 1), strings.Replace(base, "{", "{\n\n\"new\": 0,\n", 1), "/a/b/c")
+	f.Add(`{"a": [1]}`, `["a": [1]]`, `{"a": [2]}`, "")
+	f.Add(`[[1], {}]`, `{[1]}`, `[[1], {} {}]`, "")
+	borrowing := formats.ByName("json")
+	plain := *borrowing
+	plain.Reread = nil
+	f.Fuzz(func(t *testing.T, base, mine, theirs, standing string) {
+		request := outline.Request{Format: &plain, Base: base, Member: mine, Template: theirs, Standing: outline.Standing{Paths: strings.Fields(standing)}}
+		want, wantErr := outline.Merge(request)
+		request.Format = borrowing
+		got, err := outline.Merge(request)
+		require.Equal(t, wantErr == nil, err == nil, "without borrowing: %v; with: %v", wantErr, err)
+		require.Equal(t, want, got)
 	})
 }

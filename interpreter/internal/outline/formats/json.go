@@ -2,6 +2,7 @@ package formats
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -9,7 +10,7 @@ import (
 	"holdfast.dev/holdfast/interpreter/internal/outline"
 )
 
-var jsonFormat = &outline.Format{Name: "json", Read: readJSON}
+var jsonFormat = &outline.Format{Name: "json", Read: func(text string) (*outline.Node, error) { return readJSON(text, nil) }, Reread: readJSON}
 
 // A jsonReader cuts JSON that may have comments and trailing commas. It blanks those in a copy of the
 // text, which the library then checks.
@@ -18,11 +19,14 @@ type jsonReader struct {
 	plain []byte
 }
 
-func readJSON(text string) (*outline.Node, error) {
+func readJSON(text string, earlier *outline.Node) (*outline.Node, error) {
 	r := jsonReader{cursor: cursor{text: text}, plain: []byte(text)}
 	root, top := r.node(outline.Map), r.node(outline.Leaf)
 	top.Gap = r.cut(r.comments())
-	if err := r.value(top, r.at, 0); err != nil {
+	if earlier != nil {
+		earlier = earlier.Children[slices.IndexFunc(earlier.Children, func(n *outline.Node) bool { return n.Kind != outline.Comment })]
+	}
+	if err := r.value(top, earlier, r.at, 0); err != nil {
 		return nil, err
 	}
 	top.Remark = r.remark()
@@ -37,17 +41,17 @@ func readJSON(text string) (*outline.Node, error) {
 }
 
 // value fills in n from the value at start. What stands between the cursor and start is its Head.
-func (r *jsonReader) value(n *outline.Node, start, depth int) error {
+func (r *jsonReader) value(n, earlier *outline.Node, start, depth int) error {
 	if depth > outline.MaxDepth || r.full() {
 		return outline.ErrTooComplex
 	}
 	switch {
 	case r.has(start, "{"):
 		n.Kind = outline.Map
-		return r.collection(n, start, "}", depth)
+		return r.collection(n, earlier, start, "}", depth)
 	case r.has(start, "["):
 		n.Kind = listKind(n.Name)
-		return r.collection(n, start, "]", depth)
+		return r.collection(n, earlier, start, "]", depth)
 	}
 	end := r.tokenEnd(start)
 	if end == start {
@@ -62,8 +66,9 @@ func (r *jsonReader) value(n *outline.Node, start, depth int) error {
 	return nil
 }
 
-func (r *jsonReader) collection(n *outline.Node, start int, closer string, depth int) error {
+func (r *jsonReader) collection(n, earlier *outline.Node, start int, closer string, depth int) error {
 	n.Style, n.Head, n.Note = outline.Commas, r.cut(start+1), r.remark()
+	lender := outline.NewLender(earlier)
 	for comma, from := -1, len(r.stack); ; {
 		start := r.comments()
 		if r.has(start, closer) {
@@ -76,15 +81,7 @@ func (r *jsonReader) collection(n *outline.Node, start int, closer string, depth
 		}
 		child := r.node(outline.Leaf)
 		child.Gap, child.Repeats = r.cut(start), n.Kind != outline.Map
-		if n.Kind == outline.Map {
-			end := r.tokenEnd(start)
-			colon := r.pastComments(end)
-			if !r.has(start, `"`) || !r.has(colon, ":") {
-				return r.fail(start, "a name is missing")
-			}
-			child.Name, start = unquoteJSON(r.text[start:end]), r.pastComments(colon+1)
-		}
-		if err := r.value(child, start, depth+1); err != nil {
+		if err := r.child(child, &lender, depth+1); err != nil {
 			return err
 		}
 		if comma = r.pastComments(r.at); r.has(comma, ",") {
@@ -95,6 +92,31 @@ func (r *jsonReader) collection(n *outline.Node, start int, closer string, depth
 		child.Remark = r.remark()
 		r.stack = append(r.stack, child)
 	}
+}
+
+// child fills in n from the item, or the name and value, at the cursor.
+func (r *jsonReader) child(n *outline.Node, lender *outline.Lender, depth int) error {
+	start, isItem := r.at, n.Repeats
+	length, earlier := lender.Lend(n, r.text[start:])
+	if length > 0 {
+		// The library has checked those bytes, and gets the shortest that may stand in their place.
+		standIn := `"":0`
+		if isItem {
+			standIn = "0"
+		}
+		r.at += length
+		blank(r.plain[start+copy(r.plain[start:], standIn) : r.at])
+		return nil
+	}
+	if !isItem {
+		end := r.tokenEnd(start)
+		colon := r.pastComments(end)
+		if !r.has(start, `"`) || !r.has(colon, ":") {
+			return r.fail(start, "a name is missing")
+		}
+		n.Name, start = unquoteJSON(r.text[start:end]), r.pastComments(colon+1)
+	}
+	return r.value(n, earlier, start, depth)
 }
 
 // tokenEnd returns the end of the string, number or word at i.
@@ -118,9 +140,7 @@ func (r *jsonReader) commentEnd(i int) int {
 			end = i + n + 4
 		}
 	}
-	for ; i < end; i++ {
-		r.plain[i] = ' '
-	}
+	blank(r.plain[i:end])
 	return end
 }
 
