@@ -129,6 +129,9 @@ func (r Request) mergeLines() (Result, error) {
 	if err := lines.Check(r.BaseLines, []byte(r.Member), []byte(r.Template), merged.Text); err != nil {
 		return Result{}, err
 	}
+	if err := checkDoubles(string(merged.Text), r.Member, r.Template); err != nil {
+		return Result{}, err
+	}
 	return Result{
 		Format: ByLine,
 		Result: outline.Result{Text: string(merged.Text), Conflicts: inLines(merged.Conflicts), Standing: inLines(merged.Standing)},

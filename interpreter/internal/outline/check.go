@@ -25,6 +25,27 @@ func (e *entry) cameOutAs(n *Node) bool {
 		(n.Vacant || n.Kind == max(e.nodes[member].Kind, e.nodes[template].Kind))
 }
 
+// checkFlaws fails if a merged file has a flaw that neither side has.
+func (f *Format) checkFlaws(merged, ours, theirs *Node) error {
+	if f.Flaws == nil {
+		return nil
+	}
+	flaws := f.Flaws(merged)
+	if len(flaws) == 0 {
+		return nil
+	}
+	known := map[Flaw]bool{}
+	for _, flaw := range slices.Concat(f.Flaws(ours), f.Flaws(theirs)) {
+		known[flaw] = true
+	}
+	for _, flaw := range flaws {
+		if !known[flaw] {
+			return errors.New("in the merged file, " + flaw.Problem)
+		}
+	}
+	return nil
+}
+
 // ErrInvented is the error for a merged file that has a setting which neither side has.
 var ErrInvented = errors.New("merged by line, it would have a setting that neither side wrote")
 
@@ -45,7 +66,7 @@ func Check(format *Format, merged, ours, theirs string) error {
 	if !root.comesFromASide() {
 		return ErrInvented
 	}
-	return nil
+	return format.checkFlaws(root.nodes[base], root.nodes[member], root.nodes[template])
 }
 
 func (e *entry) comesFromASide() bool {

@@ -42,7 +42,13 @@ type Format struct {
 	Enclosing func(name string) string
 	// Refuse says why the settings of three outlines cannot be decided one by one, or returns nil.
 	Refuse func(base, member, template *Node) error
+	// Flaws returns what a file's program would refuse or ignore, although each setting is fine by itself.
+	// A merged file may have only the flaws that one of the sides has.
+	Flaws func(root *Node) []Flaw
 }
+
+// A Flaw is a problem, which quotes nothing, and the name of what has it.
+type Flaw struct{ Problem, Of string }
 
 var errIncomplete = errors.New("the reader has not accounted for every byte")
 

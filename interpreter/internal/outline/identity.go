@@ -46,7 +46,7 @@ func (s *siblings) identify() {
 					g[side] = append(g[side], it)
 				}
 			}
-			it.id, it.renames = it.node.ID, it.node.Renames
+			it.id, it.otherID, it.renames = it.node.ID, it.node.Claim, it.node.Renames
 		}
 	}
 	for _, g := range groups {

@@ -89,6 +89,8 @@ func Merge(request Request) (Result, error) {
 	if text != m.texts[member] && text != m.texts[template] || root.fate == combined {
 		if reread, err := request.Format.ParseLater(text, root.nodes[member]); err != nil || !root.cameOutAs(reread) {
 			return Result{}, fmt.Errorf("the merged file would not be the %s that both sides meant", request.Format.Name)
+		} else if err := request.Format.checkFlaws(reread, root.nodes[member], root.nodes[template]); err != nil {
+			return Result{}, err
 		}
 	}
 	return Result{

@@ -54,6 +54,8 @@ type Node struct {
 	// ID tells it from siblings of the same Name, as "/api" does for a location in nginx. Where a node
 	// Repeats and has no ID, Merge finds a field that identifies it, or else goes by its content.
 	ID string
+	// Claim is what a repeating node decides. Two nodes of one Name that the sides add with one Claim are rivals.
+	Claim string
 	// Value is what a leaf means, however it is spelled or quoted, or a comment's text. For any other
 	// node it is what the Head says beyond Name and ID, and mostly empty.
 	Value    string

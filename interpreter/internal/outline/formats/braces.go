@@ -7,7 +7,7 @@ import (
 	"holdfast.dev/holdfast/interpreter/internal/outline"
 )
 
-var bracesFormat = &outline.Format{Name: "braces", Read: readBraces}
+var bracesFormat = &outline.Format{Name: "braces", Read: readBraces, Flaws: bracesFlaws}
 
 // A bracesReader cuts statements and blocks in braces.
 type bracesReader struct {
@@ -48,7 +48,7 @@ func (r *bracesReader) body(parent *outline.Node, depth int) error {
 			}
 			parent.Foot = r.cut(min(start+1, len(r.text)))
 			markRepeats(parent)
-			return r.checkClaims(parent, depth)
+			return nil
 		}
 		n := r.node(outline.Leaf)
 		n.Gap = r.cut(start)

@@ -16,7 +16,7 @@ var (
 		scgi_param set auth_request_set js_set log_format env sub_filter limit_req limit_conn lua_shared_dict
 		proxy_cache_path fastcgi_cache_path ssl_conf_command set_by_lua_block`)
 	// nginxSets are the directives whose arguments are a set.
-	nginxSets = setOf("server_name gzip_types brotli_types gzip_proxied ssl_protocols proxy_ssl_protocols proxy_next_upstream charset_types sub_filter_types")
+	nginxSets = setOf("server_name index gzip_types brotli_types gzip_proxied ssl_protocols proxy_ssl_protocols proxy_next_upstream charset_types sub_filter_types")
 	// nginxTables are the blocks whose statements are data.
 	nginxTables = setOf("map geo types split_clients charset_map")
 	// nginxBalancers exclude each other.
@@ -67,6 +67,8 @@ func (r *bracesReader) nginxDirective(n, parent *outline.Node, words []word) {
 		return
 	case parent.Name == "upstream" && nginxBalancers[n.Name]:
 		n.Name = "balancer"
+	case n.Name == "rewrite" && len(args) > 0:
+		n.Claim = bare(args[0].text)
 	case n.Name == "error_page" && len(args) > 0:
 		n.ID = args[0].text
 	case n.Name == "proxy_cache_valid" && len(args) > 0:
@@ -112,6 +114,9 @@ func (r *bracesReader) lineDirective(n, parent *outline.Node, words []word) {
 	lineDirectives.identify(n, words[1:])
 	if parent.Name == "hosts" && hostID(words) != "" {
 		n.Repeats, n.ID = true, hostID(words)
+	}
+	if n.Name == "rewrite" && len(words) > 2 {
+		n.Claim = wordsID(words[1 : len(words)-1])
 	}
 	r.fillStatement(n, words)
 }

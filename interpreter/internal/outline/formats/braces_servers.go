@@ -1,7 +1,6 @@
 package formats
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
@@ -78,27 +77,6 @@ func serverClaims(server *outline.Node) (claims []string) {
 		}
 	}
 	return claims
-}
-
-var errClaimedTwice = errors.New("two servers have one name or zone at one address, or are both its default")
-
-// checkClaims refuses servers that nginx or CoreDNS cannot serve together, whatever their IDs. That
-// also fails the check of a merge that would bring them together.
-func (r *bracesReader) checkClaims(parent *outline.Node, depth int) error {
-	var claims []string
-	for _, n := range parent.Children {
-		switch {
-		case n.Kind != outline.Map:
-		case !r.semicolons && depth == 0 && n.Name == "" && !slices.ContainsFunc(n.Children, isBind):
-			claims = append(claims, strings.Fields(n.ID)...)
-		case r.semicolons && n.Name == "server":
-			claims = append(claims, serverClaims(n)...)
-		}
-	}
-	if slices.Sort(claims); len(claims) != len(slices.Compact(claims)) {
-		return errClaimedTwice
-	}
-	return nil
 }
 
 // isBind reports whether a plugin lets several servers have the same zone.

@@ -9,20 +9,27 @@ import (
 
 var directivesFormat = &outline.Format{Name: "directives", Read: readDirectives}
 
-// repeatingDirectives are those of Redis, Sentinel, OpenSSH, the resolver and chrony.
+// repeatingDirectives are those of Redis, Sentinel, OpenSSH, the resolver, chrony, Mosquitto, Squid and OpenVPN.
 var repeatingDirectives = newVocabulary(
 	`include hostkey hostcertificate listenaddress identityfile certificatefile acceptenv sendenv setenv
-	nameserver allow deny`,
+	nameserver allow deny log_dest log_type topic acl http_access refresh_pattern push route remote`,
 	`save rename-command client-output-buffer-limit loadmodule user subsystem localforward remoteforward
-	pool peer`,
+	pool peer server sentinel/announce-ip sentinel/announce-port sentinel/announce-hostnames sentinel/resolve-hostnames
+	sentinel/deny-scripts-reconfig sentinel/sentinel-user sentinel/sentinel-pass sentinel/myid sentinel/current-epoch`,
 	`sentinel`,
 	``,
 	`sentinel/known-replica sentinel/known-slave sentinel/known-sentinel`)
 
+// singleDirectives stand once. A second line overrides the first, and makes no list.
+var singleDirectives = setOf(`maxmemory maxmemory-policy appendonly appendfsync requirepass masterauth protected-mode
+	timeout tcp-keepalive maxclients loglevel databases dir permitrootlogin passwordauthentication x11forwarding
+	usepam clientaliveinterval maxauthtries`)
+
 // directiveSets are the directives whose arguments are a set.
 var directiveSets = setOf("allowusers allowgroups denyusers denygroups")
 
-// readDirectives reads one directive a line. The Match and Host blocks of OpenSSH are sections.
+// readDirectives reads one directive a line. The Match and Host blocks of OpenSSH and
+// the listeners of Mosquitto are sections.
 func readDirectives(text string) (*outline.Node, error) {
 	c := &cursor{text: text}
 	root, err := c.readStatements("#;", func(n, _ *outline.Node) (place, error) { return c.directive(n) })
@@ -32,9 +39,16 @@ func readDirectives(text string) (*outline.Node, error) {
 	markRepeats(root)
 	for _, n := range root.Children {
 		markRepeats(n)
+		n.Repeats = n.Repeats && !singleDirectives[n.Name]
+	}
+	// A lone line has all the snapshot rules of Redis, or turns them off.
+	if i := slices.IndexFunc(root.Children, isSave); i >= 0 && !slices.ContainsFunc(root.Children[i+1:], isSave) {
+		root.Children[i].Claim = "save"
 	}
 	return root, nil
 }
+
+func isSave(n *outline.Node) bool { return n.Name == "save" }
 
 func (c *cursor) directive(n *outline.Node) (place, error) {
 	// To Redis, #abc is a password or its hash. So a comment must have a space after its mark.
@@ -51,7 +65,7 @@ func (c *cursor) directive(n *outline.Node) (place, error) {
 	}
 	n.Name = strings.ToLower(words[0].text)
 	switch args := words[1:]; {
-	case len(args) > 0 && (n.Name == "match" || words[0].text == "Host"):
+	case len(args) > 0 && (n.Name == "match" || words[0].text == "Host" || words[0].text == "listener"):
 		n.Head, n.ID, n.Repeats, n.Last = c.cut(last.end()), wordsID(args), true, true
 		return opensSection, nil
 	case len(args) > 0 && directiveSets[n.Name]:

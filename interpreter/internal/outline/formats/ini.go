@@ -9,7 +9,7 @@ import (
 
 // iniFormat reads INI and its relatives: my.cnf, php.ini, postgresql.conf and systemd units. Where they
 // disagree on what is a comment or the next setting, the text stays in the value, which at worst conflicts.
-var iniFormat = &outline.Format{Name: "ini", Read: readINI, Indented: true}
+var iniFormat = &outline.Format{Name: "ini", Read: readINI, Indented: true, Flaws: phpFlaws}
 
 type iniReader struct {
 	cursor

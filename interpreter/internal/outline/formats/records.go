@@ -7,7 +7,7 @@ import (
 	"holdfast.dev/holdfast/interpreter/internal/outline"
 )
 
-var recordsFormat = &outline.Format{Name: "records", Read: readRecords}
+var recordsFormat = &outline.Format{Name: "records", Read: readRecords, Flaws: hostsFlaws}
 
 // readRecords reads one entry a line: hosts, known_hosts, authorized_keys or a plain list.
 func readRecords(text string) (*outline.Node, error) {

@@ -6,7 +6,7 @@ import (
 	"holdfast.dev/holdfast/interpreter/internal/outline"
 )
 
-var sectionsFormat = &outline.Format{Name: "sections", Read: readSections}
+var sectionsFormat = &outline.Format{Name: "sections", Read: readSections, Flaws: haproxyFlaws}
 
 var (
 	haproxySections = setOf(`global defaults frontend backend listen resolvers peers userlist mailers cache
@@ -21,12 +21,14 @@ var (
 		http-check/expect http-check/send tcp-request/inspect-delay`,
 		`http-request/set-header http-response/set-header http-after-response/set-header stats/socket`,
 		`capture`)
-	// The options of a server that take no argument, and those that take one.
+	// The options of a server or a listener that take no argument, and those that take one.
 	serverFlags = setOf(`check backup ssl disabled enabled send-proxy send-proxy-v2 check-ssl agent-check
-		check-send-proxy non-stick tfo no-check no-backup no-ssl`)
+		check-send-proxy non-stick tfo no-check no-backup no-ssl accept-proxy strict-sni v4v6 transparent
+		prefer-client-ciphers no-sslv3 no-tlsv10 no-tlsv11 no-tlsv12 no-tlsv13 no-tls-tickets`)
 	serverOptions = setOf(`weight maxconn minconn maxqueue inter fastinter downinter rise fall port addr cookie
 		verify verifyhost ca-file crt sni check-sni alpn proto resolvers resolve-prefer init-addr slowstart
-		on-marked-down on-marked-up on-error error-limit observe track id agent-port agent-inter`)
+		on-marked-down on-marked-up on-error error-limit observe track id agent-port agent-inter
+		name ciphers ssl-min-ver ssl-max-ver`)
 
 	fluentBitKeys = newVocabulary(
 		`regex exclude remove remove_key remove_wildcard remove_regex allowlist_key whitelist_key rule condition
@@ -79,9 +81,19 @@ func (c *cursor) haproxyLine(n, section *outline.Node) (place, error) {
 	if section.Name != "global" || n.Name != "user" && n.Name != "group" {
 		haproxyDirectives.identify(n, words[1:])
 	}
-	if n.Name == "server" && len(words) > 2 && !negated {
-		c.haproxyServer(n, words)
+	switch {
+	case negated || len(words) < 2:
+	case n.Name == "server" && len(words) > 2:
+		c.haproxyOptions(n, words[1:], "address")
 		return inSection, nil
+	case n.Name == "bind":
+		c.haproxyOptions(n, words[1:], "")
+		return inSection, nil
+	case n.Name == "default-server", strings.HasPrefix(n.Name, "ssl-default-") && strings.HasSuffix(n.Name, "-options"):
+		c.haproxyOptions(n, words, "")
+		return inSection, nil
+	case n.Name == "use_backend" || n.Name == "use-server":
+		n.Claim = wordsID(words[2:])
 	}
 	if c.fillLeaf(n, words); negated {
 		n.Value = "no " + n.Value
@@ -89,11 +101,14 @@ func (c *cursor) haproxyLine(n, section *outline.Node) (place, error) {
 	return inSection, nil
 }
 
-// haproxyServer cuts a server's address and options. A word that it does not know stays with the one before.
-func (c *cursor) haproxyServer(n *outline.Node, words []word) {
-	c.fillWords(n, outline.Map, words[1])
-	name := "address"
-	for rest := words[2:]; len(rest) > 0 && !c.full(); {
+// haproxyOptions cuts the options after the first word. Name is that of a leading value without a keyword,
+// or empty. A word that it does not know stays with the one before.
+func (c *cursor) haproxyOptions(n *outline.Node, words []word, name string) {
+	c.fillWords(n, outline.Map, words[0])
+	for rest := words[1:]; len(rest) > 0 && !c.full(); name = "" {
+		if name == "" {
+			name = strings.TrimPrefix(rest[0].text, "no-")
+		}
 		end := 1
 		if serverOptions[name] {
 			end = min(2, len(rest))
@@ -102,10 +117,9 @@ func (c *cursor) haproxyServer(n *outline.Node, words []word) {
 			end++
 		}
 		c.addWords(n, name, rest[:end])
-		if rest = rest[end:]; len(rest) > 0 {
-			name = strings.TrimPrefix(rest[0].text, "no-")
-		}
+		rest = rest[end:]
 	}
+	markRepeats(n)
 }
 
 // fluentBitLine cuts one line. Fluent Bit has no comments after a value, and ignores the case of keys.
@@ -141,8 +155,28 @@ func pluginID(section *outline.Node) string {
 	name := strings.ToLower(childValue(section, "name"))
 	for _, key := range []string{"alias", "tag", "match", "match_regex"} {
 		if value := childValue(section, key); value != "" {
+			if key != "alias" && section.Name == "filter" {
+				value += filterTask(name, section)
+			}
 			return name + " " + value
 		}
 	}
-	return name
+	return strings.TrimSpace(name + " " + childValue(section, "path"))
+}
+
+// filterTask tells apart the filters of which a pipeline may have several for the same records.
+func filterTask(plugin string, section *outline.Node) string {
+	switch plugin {
+	case "lua":
+		return " " + childValue(section, "call")
+	case "nest":
+		return " " + childValue(section, "operation")
+	case "grep":
+		for _, n := range section.Children {
+			if n.Name == "regex" || n.Name == "exclude" {
+				return " " + n.Name + " " + firstWord(n.Value)
+			}
+		}
+	}
+	return ""
 }

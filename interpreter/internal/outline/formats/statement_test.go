@@ -87,8 +87,6 @@ func TestStatementReadersRefuse(t *testing.T) {
 		{"braces", "a b;\nc d\n"},
 		{"braces", "sub vcl_recv {\n  return (pass);\n}\n"},
 		{"braces", "x = 1;\n"},
-		{"braces", "server { listen 80 default_server; server_name a; }\nserver { listen 80 default_server; }\n"},
-		{"braces", "a.test b.test {\n}\nB.test.:53 {\n}\n"},
 		{"braces", strings.Repeat("a {\n", 200) + strings.Repeat("}\n", 200)},
 		{"sections", "[a]\nb = 1\n"},
 		{"sections", "mode http\n"},

@@ -1,0 +1,94 @@
+package files
+
+import (
+	"strings"
+	"testing"
+
+	"holdfast.dev/holdfast/interpreter/internal/lines"
+)
+
+// TestChangesThatMeet makes one replacement, from→to, on each side. A merge has both, the template's first.
+func TestChangesThatMeet(t *testing.T) {
+	const (
+		merges, conflict, whole = "merges", "a conflict", "a conflict in the whole key"
+
+		nginx = "log_format short $uri;\nlimit_req_zone $host zone=z:1m rate=1r/s;\nupstream u {\n  server a:1;\n  server b:1;\n}\n" +
+			"server {\n  listen 80;\n  index a.html b.html;\n  root /www;\n}\n"
+		haproxy = "global\n  ssl-default-bind-options no-sslv3 no-tls-tickets\nfrontend in\n  bind :443 ssl crt a.pem alpn h2\n  acl old path /old\n  mode http\n" +
+			"backend web\n  server a a:1\n  mode http\nbackend spare\n"
+		corefile = ".:53 {\n  errors\n  cache 30\n}\n"
+		redis    = "port 1\nmaxmemory 1gb\nsentinel resolve-hostnames no\nhz 10\n"
+		fluent   = "[SERVICE]\n  Flush 1\n"
+		fluentd  = "<match a>\n  @type http\n  host h\n  port 1\n</match>\n"
+		script   = "set -e\ncd /app\nserve\n"
+		defaults = "[s]\n#a=1\n#b=1\n#c=1\n"
+	)
+	for _, c := range []struct{ key, base, member, template, want string }{
+		{"nginx.conf", nginx, "index →index a.php ", " b.html→", merges},
+		{"nginx.conf", nginx, "  server a:1;\n→", "  server b:1;\n→", whole},
+		{"nginx.conf", nginx, "u {→u {\n  ip_hash;", "b:1→b:1 backup", whole},
+		{"nginx.conf", nginx, "upstream u→upstream v", "/www;→/www;\n  proxy_pass http://u/;", whole},
+		{"nginx.conf", nginx, "short→brief", "/www;→/www;\n  access_log /a short;", whole},
+		{"nginx.conf", nginx, "zone=z→zone=y", "/www;→/www;\n  limit_req zone=z;", whole},
+		{"nginx.conf", nginx, "a:1→c:1", "/www;→/www;\n  proxy_pass http://elsewhere;", merges},
+		{"nginx.conf", nginx, "80;→80;\n  rewrite ^/a /b;", "/www;→/www;\n  rewrite ^/a /c;", conflict},
+		{"nginx.conf", nginx + "server {\n  listen 80;\n  root /srv;\n}\n", "u {→u {\n  keepalive 1;", "u {→u {\n  zone u 1m;", merges},
+		{"haproxy.cfg", haproxy, "a.pem→b.pem", "h2→h2,http/1.1", merges},
+		{"haproxy.cfg", haproxy, "no-sslv3→no-sslv3 no-tlsv10", " no-tls-tickets→", merges},
+		{"haproxy.cfg", haproxy, "backend spare\n→", "/old\n→/old\n  use_backend spare if old\n", whole},
+		{"haproxy.cfg", haproxy, "  acl old path /old\n→", "http\n→http\n  http-request deny if !old\n", whole},
+		{"haproxy.cfg", haproxy, "spare\n→spare\nbackend n\n", "spare\n→spare\nlisten n\n", whole},
+		{"haproxy.cfg", haproxy, "a:1→a:1\n  server b b:1 id 7", "a:1→a:1\n  server c c:1 id 7", whole},
+		{"haproxy.cfg", haproxy, "/old→/old\n  use_backend web if old", "/old→/old\n  use_backend spare if old", conflict},
+		{"Corefile", corefile, "errors→errors\n  rewrite name a b", "errors→errors\n  rewrite name a c", conflict},
+		{"Corefile", corefile, "}\n→}\na.test b.test {\n}\n", "}\n→}\nB.test.:53 {\n}\n", whole},
+		{"redis.conf", redis, "hz→save \"\"\nhz", "port→save 900 1\nport", conflict},
+		{"redis.conf", "save 9 1\n" + redis, "hz→save 6 2\nhz", "hz→save 3 4\nhz", merges},
+		{"redis.conf", redis, "10\n→10\nmaxmemory 2gb\n", "10\n→10\nmaxmemory 3gb\n", conflict},
+		{"redis.conf", redis, "hostnames no→hostnames yes", "sentinel resolve-hostnames no\n→", conflict},
+		{"redis.conf", redis, "hz→sentinel announce-ip a\nhz", "port→sentinel announce-ip b\nport", conflict},
+		{"chrony.conf", "rtcsync\nmakestep 1 3\n", "sync→sync\nserver a", "sync→sync\nserver b", merges},
+		{"broker.conf", "persistence true\n", "true\n→true\nlistener 1\nprotocol mqtt\n", "true\n→true\nlistener 2\nprotocol websockets\n", merges},
+		{"x.conf", fluent, "h 1\n→h 1\n[INPUT]\n  Name tail\n  Path /a\n", "h 1\n→h 1\n[INPUT]\n  Name tail\n  Path /b\n", merges},
+		{"x.conf", fluent, "h 1\n→h 1\n[FILTER]\n  Name grep\n  Match *\n  Regex a b\n", "h 1\n→h 1\n[FILTER]\n  Name grep\n  Match *\n  Exclude c d\n", merges},
+		{"hosts", "10.0.0.1 a\n10.0.0.2 b\n", "1 a→1 a c", "b\n→b\n10.0.0.3 c\n", whole},
+		{"php.ini", "[PHP]\na=1\n[Date]\n[Last]\n", "e]\n→e]\ndate.timezone=UTC\n", "t]\n→t]\ndate.timezone=CET\n", whole},
+		{"a.ini", defaults, "#a→a", "#b→b", merges},
+		{"a.ini", defaults, "#c→c", "#b→b", merges},
+		{"fluent.conf", fluentd, "http→http\n  scheme a", "port 1→port 1\n  scheme b", whole},
+		{"fluent.conf", fluentd, "http→http\n  scheme a", "port 1→port 1\n  user b", merges},
+		{"httpd.conf", "<VirtualHost *>\n  Alias /a /a\n</VirtualHost>\n", "*>→*>\n  ServerName a", "/a\n→/a\n  ServerName b\n", whole},
+		{"run.sh", script, "-e→-e\nexport TZ=UTC", "/app→/app\nTZ=CET", whole},
+		{"run.sh", script, "-e→-e\nPATH=$PATH:/a", "/app→/app\nPATH=$PATH:/b", merges},
+	} {
+		member, template := change(c.base, c.member), change(c.base, c.template)
+		result, err := Merge(Request{
+			Key: c.key, Member: member, Template: template,
+			Base: func() (string, bool) { return c.base, true }, BaseLines: lines.Fingerprints([]byte(c.base)),
+		})
+		got := merges
+		if err != nil {
+			got = whole
+		} else if len(result.Conflicts) > 0 {
+			got = conflict
+		}
+		if got != c.want {
+			t.Errorf("%q and %q: got %s (%v), want %s", c.member, c.template, got, err, c.want)
+		} else if got == merges && result.Text != bothChanges(c.base, c.member, c.template) {
+			t.Errorf("%q and %q: got\n%s", c.member, c.template, result.Text)
+		}
+	}
+}
+
+func change(text, replacement string) string {
+	from, to, _ := strings.Cut(replacement, "→")
+	return strings.Replace(text, from, to, 1)
+}
+
+// bothChanges makes the template's change last, unless both add a line before the same word.
+func bothChanges(base, member, template string) string {
+	if from, to, _ := strings.Cut(template, "→"); strings.HasSuffix(to, "\n"+from) {
+		member, template = template, member
+	}
+	return change(change(base, member), template)
+}

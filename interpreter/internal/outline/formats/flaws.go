@@ -1,0 +1,186 @@
+package formats
+
+import (
+	"slices"
+	"strings"
+
+	"holdfast.dev/holdfast/interpreter/internal/outline"
+)
+
+// An audit collects the flaws of one file.
+type audit struct {
+	flaws   []outline.Flaw
+	claimed map[outline.Flaw]bool
+	defined map[string]bool
+	used    []string
+}
+
+func newAudit() *audit { return &audit{claimed: map[outline.Flaw]bool{}, defined: map[string]bool{}} }
+
+func (a *audit) report(problem, of string) {
+	a.flaws = append(a.flaws, outline.Flaw{Problem: problem, Of: of})
+}
+
+// claim reports a problem the second time that it gets a name.
+func (a *audit) claim(problem, name string) {
+	flaw := outline.Flaw{Problem: problem, Of: name}
+	if a.claimed[flaw] {
+		a.flaws = append(a.flaws, flaw)
+	}
+	a.claimed[flaw] = true
+}
+
+func (a *audit) define(kind, name string) { a.defined[kind+" "+name] = true }
+func (a *audit) use(kind, name string)    { a.used = append(a.used, kind+" "+name) }
+
+// result counts each name that is used and not defined. One that another file defines is a flaw of the sides too.
+func (a *audit) result() []outline.Flaw {
+	for _, name := range a.used {
+		if !a.defined[name] {
+			a.report("a setting would refer to the "+firstWord(name)+" that the other side removed or renamed", name)
+		}
+	}
+	return a.flaws
+}
+
+const claimedTwice = "two servers would have one name or zone at one address, or both be its default"
+
+// bracesFlaws knows nginx and CoreDNS.
+func bracesFlaws(root *outline.Node) []outline.Flaw {
+	a := newAudit()
+	for _, n := range root.Children {
+		if n.Kind == outline.Map && n.Name == "" && !slices.ContainsFunc(n.Children, isBind) {
+			for zone := range strings.FieldsSeq(n.ID) {
+				a.claim(claimedTwice, zone)
+			}
+		}
+	}
+	a.nginxBlock(root)
+	return a.result()
+}
+
+func (a *audit) nginxBlock(parent *outline.Node) {
+	for _, n := range parent.Children {
+		switch n.Name {
+		case "server":
+			for _, claim := range serverClaims(n) {
+				a.claim(claimedTwice, parent.Name+" "+claim)
+			}
+		case "upstream":
+			a.nginxUpstream(n)
+		case "proxy_pass", "grpc_pass", "fastcgi_pass", "uwsgi_pass":
+			target := bare(n.Value)
+			if _, rest, hasScheme := strings.Cut(target, "://"); hasScheme {
+				target = rest
+			}
+			target, _, _ = strings.Cut(target, "/")
+			a.use("upstream", target)
+		case "log_format":
+			a.define("format", n.ID)
+		case "access_log":
+			if words := strings.Fields(n.Value); len(words) > 1 {
+				a.use("format", words[1])
+			}
+		case "limit_req_zone":
+			a.define("zone", n.ID)
+		case "limit_req":
+			a.use("zone", strings.TrimPrefix(n.ID, "zone="))
+		}
+		a.nginxBlock(n)
+	}
+}
+
+func (a *audit) nginxUpstream(upstream *outline.Node) {
+	a.define("upstream", upstream.ID)
+	primaries, backups := 0, 0
+	for _, n := range upstream.Children {
+		if n.Name == "server" && childValue(n, "backup") != "" {
+			backups++
+		} else if n.Name == "server" {
+			primaries++
+		}
+	}
+	if primaries == 0 {
+		a.report("an upstream would have no server", upstream.ID)
+	}
+	if balancer := childValue(upstream, "balancer"); backups > 0 && hasAnyPrefix(balancer, "ip_hash", "hash", "random") {
+		a.report("an upstream would have a backup server that its way of balancing forbids", upstream.ID)
+	}
+}
+
+func haproxyFlaws(root *outline.Node) []outline.Flaw {
+	a := newAudit()
+	for _, section := range root.Children {
+		if section.Name == "frontend" || section.Name == "listen" {
+			a.claim("two proxies would have one name", "frontend "+section.ID)
+		}
+		if section.Name == "backend" || section.Name == "listen" {
+			a.claim("two proxies would have one name", "backend "+section.ID)
+			a.define("backend", section.ID)
+		}
+		for _, n := range section.Children {
+			switch n.Name {
+			case "acl":
+				a.define("ACL", section.ID+" "+n.ID)
+			case "use_backend", "default_backend":
+				a.use("backend", firstWord(n.Value))
+			case "server":
+				if id := childValue(n, "id"); id != "" {
+					a.claim("two servers would have one id", section.ID+" "+id)
+				}
+			}
+			for _, name := range conditionWords(n) {
+				a.use("ACL", section.ID+" "+strings.TrimPrefix(name, "!"))
+			}
+		}
+	}
+	return a.result()
+}
+
+// conditionWords returns the words after a rule's if or unless, without those in braces.
+func conditionWords(rule *outline.Node) (words []string) {
+	_, condition, found := strings.Cut(rule.Value, " if ")
+	if !found {
+		_, condition, _ = strings.Cut(rule.Value, " unless ")
+	}
+	inBraces := false
+	for word := range strings.FieldsSeq(condition) {
+		if inBraces = inBraces && word != "}" || strings.HasSuffix(word, "{"); !inBraces && rule.Kind == outline.Leaf {
+			words = append(words, word)
+		}
+	}
+	return words
+}
+
+// hostsFlaws finds an alias that another line has too. Only the first line would count.
+func hostsFlaws(root *outline.Node) []outline.Flaw {
+	a := newAudit()
+	const problem = "one host would have two addresses"
+	for _, n := range root.Children {
+		if n.Kind != outline.List {
+			continue
+		}
+		a.claim(problem, n.ID)
+		family := strings.TrimPrefix(n.ID, firstWord(n.ID))
+		for _, alias := range n.Children {
+			a.claim(problem, strings.ToLower(alias.Value)+family)
+		}
+	}
+	return a.result()
+}
+
+// phpFlaws finds a setting that stands in two sections of a php.ini. PHP ignores those, so only the last would count.
+func phpFlaws(root *outline.Node) []outline.Flaw {
+	if !slices.ContainsFunc(root.Children, func(n *outline.Node) bool { return n.Name == "PHP" }) {
+		return nil
+	}
+	a := newAudit()
+	for _, section := range root.Children {
+		for _, n := range section.Children {
+			if n.Kind == outline.Leaf && !n.Repeats && !hasAnyPrefix(section.Name, "PATH=", "HOST=") {
+				a.claim("one setting would stand in two sections", n.Name)
+			}
+		}
+	}
+	return a.result()
+}
