@@ -10,14 +10,17 @@ var (
 	// names do so even where a list has one twice, or some items have none.
 	names = strings.Fields("name job_name jobname rolearn userarn alert record id uid key")
 	// weakNames do so if no two items have the same, and no other field says otherwise.
-	weakNames = strings.Fields("username user login email hostname host domain title topic " +
-		"match matchers match_re selector resources urls targets hosts source_labels sourcelabels " +
-		"url path mountpath address ip cidr containerport role port ref class")
+	weakNames = slices.Concat(subjects, strings.Fields("resources urls targets hosts "+
+		"url path mountpath address ip cidr containerport role port ref class"))
+	// subjects say whom or what an item is for, so two items with the same one are rivals.
+	subjects = strings.Fields("username user login email hostname host domain title topic " +
+		"match matchers match_re selector target_label targetlabel")
 	// addresses say where an item points, and change while it stays the same item.
-	addresses = strings.Fields("url urls uri targets address endpoint server port containerport")
+	addresses = strings.Fields("url urls uri targets address endpoint server port containerport to api_url webhook_url")
 	// neverNames describe an item. They can differ in all items of a short list by chance.
 	neverNames = strings.Fields("action type kind operator effect protocol scheme level severity method value mode " +
-		"regex replacement separator description comment summary enabled version timeout interval for receiver")
+		"regex replacement separator description comment summary enabled version timeout interval for receiver " +
+		"source_labels sourcelabels color format unit password token service_key routing_key")
 )
 
 const unknownRank = 1000
@@ -122,7 +125,7 @@ func (g *group) nameByField() {
 	}
 	g.each(func(it *item) {
 		it.id, it.weak = label(best.Name, field(it.node, best.Name)), !isName(best)
-		it.renames = best.isParent() || isAddress
+		it.renames, it.incidental = best.isParent() || isAddress, rank(best) >= unknownRank
 		if other != "" {
 			it.otherID = field(it.node, other)
 		}

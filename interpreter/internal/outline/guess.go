@@ -174,8 +174,11 @@ func isPlausible(old, it, other *item, wasAlone bool) bool {
 		return false
 	case it.node.Name != old.node.Name:
 		return isRename(old.node, it.node, other)
+	case watchesTheSame(old.node, it.node):
+		return true
 	case other == nil:
-		return likeness(old.node, it.node) > 0.5 || it.node.isParent() && (it.anonymous || it.renames) && likeness(old.node, it.node) == 0.5
+		return likeness(old.node, it.node) > 0.5 || it.node.isParent() && (it.anonymous || it.renames) && likeness(old.node, it.node) == 0.5 ||
+			(!renamed || it.renames || it.incidental || wasAlone && old.node.Name != "") && differsInOneValue(old.node, it.node)
 	case other.guessed || !renamed, wasAlone && it.weak, wasAlone && old.node.Name != "" && (!old.node.isParent() || old.node.Style == Words):
 		return true
 	case !old.node.isParent():

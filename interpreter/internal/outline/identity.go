@@ -20,6 +20,8 @@ type item struct {
 	repeats bool
 	// anonymous is set for a repeating node without an id, and weak for an id that is only probably one.
 	anonymous, weak bool
+	// incidental is set for an id from a field that may be unique only by chance.
+	incidental bool
 	// renames is set if the item is also known by its content, as Node.Renames says.
 	renames bool
 	// guessed is set if the item stands for its partner only because it stands in its place.

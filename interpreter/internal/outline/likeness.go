@@ -25,13 +25,27 @@ func likeness(old, n *Node) float64 {
 	if !old.isParent() {
 		return textLikeness(old.ID+plain(old.Value), n.ID+plain(n.Value))
 	}
-	before, after, shared := features(old), features(n), 0
-	for feature := range before {
-		if after[feature] {
-			shared++
+	before := features(old)
+	return float64(len(before)-missing(before, features(n))) / float64(max(len(before), 1))
+}
+
+// missing counts the features that the second set lacks.
+func missing(these, from map[uint64]bool) (count int) {
+	for feature := range these {
+		if !from[feature] {
+			count++
 		}
 	}
-	return float64(shared) / float64(max(len(before), 1))
+	return count
+}
+
+// differsInOneValue reports whether n is old with one value changed. In a small item that is a large share.
+func differsInOneValue(old, n *Node) bool {
+	if !old.isParent() || old.Kind != n.Kind || len(old.Children) == 0 || len(n.Children) == 0 {
+		return false
+	}
+	before, after := features(old), features(n)
+	return missing(before, after) == 1 && missing(after, before) == 1
 }
 
 // isMuddled reports whether one side changed or deleted an item whose values the other has spread

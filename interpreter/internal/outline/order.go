@@ -51,6 +51,14 @@ func (s *siblings) moved(side side, chosen func(*entry) bool) map[*entry]bool {
 // order returns the entries that stay, in their new order. That is the order of the side that has
 // moved more, with the other's additions and moves put in beside the neighbours that they have there.
 func (m *merger) order(s *siblings) []*entry {
+	entries, anyMoved := m.arrange(s)
+	if anyMoved && s.parent.nodes[member].Kind == Map {
+		entries = m.orderRepeats(s, entries)
+	}
+	return s.keepAscending(sectionsLast(entries))
+}
+
+func (m *merger) arrange(s *siblings) (entries []*entry, anyMoved bool) {
 	anything := func(*entry) bool { return true }
 	moved := [3]map[*entry]bool{member: s.moved(member, anything), template: s.moved(template, anything)}
 	lead := template
@@ -63,11 +71,11 @@ func (m *merger) order(s *siblings) []*entry {
 	}
 	a := arrangement{siblings: s, lead: lead, moved: moved, after: map[*entry][]*entry{}, before: map[*entry][]*entry{}}
 	a.attach()
-	entries := slices.DeleteFunc(a.flatten(), func(e *entry) bool { return e.fate == dropped })
-	if len(moved[member])+len(moved[template]) == 0 {
+	entries = slices.DeleteFunc(a.flatten(), func(e *entry) bool { return e.fate == dropped })
+	if anyMoved = len(moved[member])+len(moved[template]) > 0; !anyMoved {
 		s.sortAdditions(entries)
 	}
-	return s.keepAscending(sectionsLast(entries))
+	return entries, anyMoved
 }
 
 // sortAdditions puts neighbouring additions into the order of the base's entries that they replace, as

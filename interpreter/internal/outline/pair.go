@@ -45,7 +45,10 @@ func pairChildren(parent *entry) *siblings {
 	s.pairByLikeness(template)
 	s.pairByPlace()
 	s.dropBadGuesses()
+	s.confirmGuesses()
 	s.pairAdditions(true)
+	s.pairRivals()
+	s.pairAlternatives()
 	s.makeEntries()
 	s.pairAddedComments()
 	return s

@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"regexp"
@@ -240,7 +241,7 @@ func (r *yamlReader) remarkAfter(n *outline.Node) string {
 	return r.remark()
 }
 
-// objectName returns Kind/namespace/name for a document that is a Kubernetes object.
+// objectName returns Kind/namespace/name for a document that is a Kubernetes object, and the profile for one of Spring's.
 func objectName(document *outline.Node) string {
 	var get func(n *outline.Node, path ...string) string
 	get = func(n *outline.Node, path ...string) string {
@@ -255,7 +256,8 @@ func objectName(document *outline.Node) string {
 		return ""
 	}
 	if get(document, "kind") == "" {
-		return ""
+		return cmp.Or(get(document, "spring", "config", "activate", "on-profile"), get(document, "spring.config.activate.on-profile"),
+			get(document, "spring", "profiles"), get(document, "spring.profiles"))
 	}
 	return strings.Join(strings.Fields(get(document, "kind")+" "+get(document, "metadata", "namespace")+" "+get(document, "metadata", "name")), " ")
 }
