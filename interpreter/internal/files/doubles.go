@@ -9,6 +9,8 @@ import (
 
 var (
 	variable = regexp.MustCompile(`^(?:export )?([A-Z_][A-Z0-9_]*)=`)
+	// option matches a line of a file of options, as the JVM and memcached have.
+	option = regexp.MustCompile(`^(?:(-Xm[sxn]|-Xss)\d|(-D[\w.-]+|-XX:\w+)=|(-[a-zA-Z]) \d+\s*$)`)
 	// apacheSettings stand once in a block.
 	apacheSettings = strings.Fields(`ServerName ServerAdmin ServerTokens ServerSignature DocumentRoot Timeout KeepAlive
 		KeepAliveTimeout MaxKeepAliveRequests MaxRequestWorkers LogLevel ErrorLog AllowOverride TraceEnable
@@ -34,7 +36,7 @@ func checkDoubles(merged, member, template string) error {
 // A setting is a name in the block that a line opens.
 type setting struct{ block, name string }
 
-// doubles returns the variables of a script, and the settings of Apache and Fluentd, that stand twice in one block.
+// doubles returns variables, options, and the settings of Apache and Fluentd, that stand twice in one block.
 func doubles(text string) map[setting]bool {
 	type block struct {
 		head string
@@ -76,6 +78,10 @@ func settingName(line string, inFluentdBlock bool) string {
 		return word
 	case hasValue && inFluentdBlock && (word == "@type" || word[0] >= 'a' && word[0] <= 'z'):
 		return word
+	case line[0] == '-':
+		if match := option.FindStringSubmatch(line); match != nil {
+			return strings.Join(match[1:], "")
+		}
 	case !strings.Contains(content, "="):
 		return ""
 	}

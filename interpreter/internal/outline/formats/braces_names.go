@@ -22,6 +22,12 @@ var (
 	// nginxBalancers exclude each other.
 	nginxBalancers = setOf("least_conn ip_hash hash random least_time")
 
+	// bindLists are blocks of BIND that are one list of addresses.
+	bindLists = setOf("forwarders also-notify masters primaries blackhole")
+
+	// hclLists are blocks without a label, of which there may be any number.
+	hclLists = setOf("retry_join ingress egress statement constraint artifact")
+
 	// lineDirectives are those of CoreDNS, Caddy and keepalived.
 	lineDirectives = newVocabulary(
 		`import rewrite answer additional authority match allow block filter drop include`,
@@ -140,5 +146,9 @@ func (r *bracesReader) nameBlock(n, parent *outline.Node, words []word, depth in
 		n.Value = joinWords(args)
 	case len(args) > 0:
 		n.Repeats, n.ID = true, wordsID(args)
+	case !r.semicolons && hclLists[first]:
+		n.Repeats = true
+	case r.semicolons && (bindLists[first] || hasAnyPrefix(first, "allow-", "listen-on", "match-")):
+		n.Repeats, n.ID = true, first // Two sides that add it must add the same.
 	}
 }

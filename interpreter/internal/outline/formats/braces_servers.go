@@ -40,11 +40,21 @@ func serverID(server, parent *outline.Node) string {
 	switch {
 	case parent.Name == "stream" && len(addresses) > 0:
 		return slices.Min(addresses)
+	case plain && redirects(server):
+		return primaryName(server) + " redirect"
 	case plain || len(addresses) == 0:
 		return primaryName(server)
 	default:
 		return primaryName(server) + " ssl"
 	}
+}
+
+// redirects reports whether a server sends every request elsewhere. When a site moves to TLS, such a
+// server takes over its name and port, and is not that site.
+func redirects(server *outline.Node) bool {
+	return slices.ContainsFunc(server.Children, func(n *outline.Node) bool {
+		return n.Name == "return" || n.Name == "location" && n.ID == "/" && strings.HasPrefix(childValue(n, "return"), "30")
+	})
 }
 
 func primaryName(server *outline.Node) string {

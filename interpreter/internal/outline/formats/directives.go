@@ -7,7 +7,7 @@ import (
 	"holdfast.dev/holdfast/interpreter/internal/outline"
 )
 
-var directivesFormat = &outline.Format{Name: "directives", Read: readDirectives}
+var directivesFormat = &outline.Format{Name: "directives", Read: readDirectives, Refuse: refuseOverridden}
 
 // repeatingDirectives are those of Redis, Sentinel, OpenSSH, the resolver, chrony, Mosquitto, Squid and OpenVPN.
 var repeatingDirectives = newVocabulary(
@@ -29,10 +29,11 @@ var singleDirectives = setOf(`maxmemory maxmemory-policy appendonly appendfsync 
 var directiveSets = setOf("allowusers allowgroups denyusers denygroups")
 
 // readDirectives reads one directive a line. The Match and Host blocks of OpenSSH and
-// the listeners of Mosquitto are sections.
+// the listeners and users of Mosquitto are sections.
 func readDirectives(text string) (*outline.Node, error) {
 	c := &cursor{text: text}
-	root, err := c.readStatements("#;", func(n, _ *outline.Node) (place, error) { return c.directive(n) })
+	hasTopics := strings.Contains(text, "\ntopic ")
+	root, err := c.readStatements("#;", func(n, _ *outline.Node) (place, error) { return c.directive(n, hasTopics) })
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +51,22 @@ func readDirectives(text string) (*outline.Node, error) {
 
 func isSave(n *outline.Node) bool { return n.Name == "save" }
 
-func (c *cursor) directive(n *outline.Node) (place, error) {
+// opensBlock reports whether the directives that follow belong to this one.
+func (c *cursor) opensBlock(words []word, hasTopics bool) bool {
+	switch first := words[0].text; first {
+	case "Host", "listener":
+		return true
+	case "host": // Other programs have a setting of this name.
+		next := c.skip(c.lineEnd(c.at), whitespace)
+		return next < len(c.text) && c.column(next) > c.column(c.at)
+	case "user":
+		return hasTopics
+	default:
+		return strings.EqualFold(first, "match")
+	}
+}
+
+func (c *cursor) directive(n *outline.Node, hasTopics bool) (place, error) {
 	// To Redis, #abc is a password or its hash. So a comment must have a space after its mark.
 	words := c.lineWords(c.at, false)
 	if i := slices.IndexFunc(words, func(w word) bool { return strings.Trim(w.text, "#") == "" }); i > 0 {
@@ -65,7 +81,7 @@ func (c *cursor) directive(n *outline.Node) (place, error) {
 	}
 	n.Name = strings.ToLower(words[0].text)
 	switch args := words[1:]; {
-	case len(args) > 0 && (n.Name == "match" || words[0].text == "Host" || words[0].text == "listener"):
+	case len(args) > 0 && c.opensBlock(words, hasTopics):
 		n.Head, n.ID, n.Repeats, n.Last = c.cut(last.end()), wordsID(args), true, true
 		return opensSection, nil
 	case len(args) > 0 && directiveSets[n.Name]:

@@ -8,7 +8,10 @@ import (
 
 // envFormat reads assignments to variables, as dotenv, Docker and a shell's `source` do. It refuses
 // scripts, since the order of commands is their meaning.
-var envFormat = &outline.Format{Name: "env", Read: readEnv}
+var envFormat = &outline.Format{
+	Name: "env", Read: readEnv, Refuse: refuseOverridden, Flaws: envFlaws,
+	Embedded: continuedValue, Embed: withContinuedValue(readEnv),
+}
 
 func readEnv(text string) (*outline.Node, error) {
 	c := cursor{text: text}

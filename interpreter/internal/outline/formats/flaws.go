@@ -118,6 +118,7 @@ func haproxyFlaws(root *outline.Node) []outline.Flaw {
 			a.claim("two proxies would have one name", "backend "+section.ID)
 			a.define("backend", section.ID)
 		}
+		a.haproxyChecks(section)
 		for _, n := range section.Children {
 			switch n.Name {
 			case "acl":
@@ -135,6 +136,24 @@ func haproxyFlaws(root *outline.Node) []outline.Flaw {
 		}
 	}
 	return a.result()
+}
+
+// haproxyChecks finds a step of a health check whose answer nothing looks at.
+func (a *audit) haproxyChecks(section *outline.Node) {
+	sent := ""
+	for _, n := range section.Children {
+		if n.Name == "tcp-check" && !strings.HasPrefix(n.Value, "comment") {
+			if sent != "" && !strings.HasPrefix(n.Value, "expect") {
+				a.report("a health check would not wait for an answer", sent)
+			}
+			if sent = ""; strings.HasPrefix(n.Value, "send") {
+				sent = n.Value
+			}
+		}
+	}
+	if sent != "" {
+		a.report("a health check would not wait for an answer", sent)
+	}
 }
 
 // conditionWords returns the words after a rule's if or unless, without those in braces.
@@ -164,22 +183,6 @@ func hostsFlaws(root *outline.Node) []outline.Flaw {
 		family := strings.TrimPrefix(n.ID, firstWord(n.ID))
 		for _, alias := range n.Children {
 			a.claim(problem, strings.ToLower(alias.Value)+family)
-		}
-	}
-	return a.result()
-}
-
-// phpFlaws finds a setting that stands in two sections of a php.ini. PHP ignores those, so only the last would count.
-func phpFlaws(root *outline.Node) []outline.Flaw {
-	if !slices.ContainsFunc(root.Children, func(n *outline.Node) bool { return n.Name == "PHP" }) {
-		return nil
-	}
-	a := newAudit()
-	for _, section := range root.Children {
-		for _, n := range section.Children {
-			if n.Kind == outline.Leaf && !n.Repeats && !hasAnyPrefix(section.Name, "PATH=", "HOST=") {
-				a.claim("one setting would stand in two sections", n.Name)
-			}
 		}
 	}
 	return a.result()

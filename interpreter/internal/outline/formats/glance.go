@@ -77,7 +77,7 @@ func (g glance) formats(key string) []string {
 	case isAssignment(first):
 		return g.assignmentFormats(g.some(isHeader))
 	case g.every(func(line string) bool { return isKeyword(firstWord(line)) && !strings.HasSuffix(line, ".") }) &&
-		(settingsEndings[path.Ext(key)] || g.some(func(line string) bool { return knownDirectives[strings.ToLower(firstWord(line))] })):
+		(settingsEndings[path.Ext(key)] && !g.isNested() || g.some(func(line string) bool { return knownDirectives[strings.ToLower(firstWord(line))] })):
 		return []string{"directives"}
 	case g.isTable():
 		return []string{"csv"}
@@ -94,6 +94,12 @@ func (g glance) some(is func(line string) bool) bool {
 
 func (g glance) every(is func(line string) bool) bool {
 	return !g.some(func(line string) bool { return !is(line) })
+}
+
+// isNested reports whether the lines differ in their indentation, which may put one under another.
+func (g glance) isNested() bool {
+	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, blanks)) }
+	return slices.ContainsFunc(g.lines, func(line string) bool { return indent(line) != indent(g.lines[0]) })
 }
 
 // isYAML reports whether each line that is as far left as the first begins a key, an item or a document.

@@ -9,7 +9,10 @@ import (
 
 // iniFormat reads INI and its relatives: my.cnf, php.ini, postgresql.conf and systemd units. Where they
 // disagree on what is a comment or the next setting, the text stays in the value, which at worst conflicts.
-var iniFormat = &outline.Format{Name: "ini", Read: readINI, Indented: true, Flaws: phpFlaws}
+var iniFormat = &outline.Format{
+	Name: "ini", Read: readINI, Indented: true, Refuse: refuseOverridden, Flaws: iniFlaws,
+	Embedded: continuedValue, Embed: withContinuedValue(readINI),
+}
 
 type iniReader struct {
 	cursor

@@ -27,7 +27,7 @@ func identifyINI(n *outline.Node) {
 		}
 	case "EnvironmentFile", "ExecStartPre", "ExecStartPost", "ExecStopPost", "After", "Before", "Wants", "Requires",
 		"WantedBy", "RequiredBy", "ListenStream", "ListenDatagram", "ReadWritePaths", "ReadOnlyPaths", "BindPaths",
-		"extension", "zend_extension",
+		"extension", "zend_extension", "static-map", "attach-daemon", "route",
 		"plugin_load_add", "binlog_do_db", "binlog_ignore_db", "replicate_do_db", "replicate_ignore_db",
 		"replicate_do_table", "replicate_ignore_table", "replicate_wild_do_table", "replicate_wild_ignore_table",
 		"replicate_rewrite_db", "ignore_db_dir":

@@ -10,7 +10,10 @@ import (
 
 // propertiesFormat reads what java.util.Properties does. The settings of the first document are the
 // root's, and each further Spring document is a section that is named by its profile.
-var propertiesFormat = &outline.Format{Name: "properties", Read: readProperties}
+var propertiesFormat = &outline.Format{
+	Name: "properties", Read: readProperties, Refuse: refuseOverridden,
+	Embedded: continuedValue, Embed: withContinuedValue(readProperties),
+}
 
 func readProperties(text string) (*outline.Node, error) {
 	c := cursor{text: text}

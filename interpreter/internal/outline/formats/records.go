@@ -25,8 +25,24 @@ func readRecords(text string) (*outline.Node, error) {
 			return inSection, nil
 		}
 		n.ID, n.Text, n.Value = entryID(words), c.cut(last.end()), joinWords(words)
+		n.Claim = connections(words)
 		return inSection, nil
 	})
+}
+
+// connections returns those that a rule of pg_hba.conf decides, or "" for any other line.
+func connections(words []word) string {
+	switch first := words[0].text; {
+	case first == "local" && len(words) > 3:
+		return joinWords(words[:3])
+	case strings.HasPrefix(first, "host") && len(words) > 4:
+		if _, err := netip.ParseAddr(words[4].text); err == nil { // A mask follows the address.
+			return joinWords(words[:5])
+		}
+		return joinWords(words[:4])
+	default:
+		return ""
+	}
 }
 
 // hostID returns the name and address family of a line of a hosts file, or "" for any other line.

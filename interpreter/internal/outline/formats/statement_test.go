@@ -41,7 +41,7 @@ var statementCases = []struct{ format, text, want string }{
 	{"braces", "map $a $b {\n default 0;\n '' ${x}y;\n}\n", "map*<$b>=$a $b{*<default>=default 0|*='' ${x}y}"},
 	{"braces", "content_by_lua_block {\n  -- it's }\n  f('}')\n}\nfoo a;\nfoo b;\n", "content_by_lua_block={\n-- it's }\nf('}')\n}|foo*=a|foo*=b"},
 	{"braces", "if ($a = b) {\n return 403;\n}\n", "if*<($a = b)>{return=403}"},
-	{"braces", "options {\n allow-query { any; }; // r\n};\n", "options{allow-query{any}}"},
+	{"braces", "options {\n allow-query { any; }; // r\n};\n", "options{allow-query*<allow-query>{any}}"},
 	{"braces", ".:53 {\n cache 30\n forward . {$UP} {\n  policy random\n }\n hosts {\n  10.0.0.1 db\n }\n}\n", "*<.>{cache=30|forward*<.>=. {$UP}{policy=random}|hosts{*<db>=10.0.0.1 db}}"},
 	{"braces", "job \"a\" {\n  n = \"${f(\"}\")}\" // r\n  l = [1, { a = 2 },]\n  d = <<-E\n  };\n  E\n}\n", "job*<a>{n=\"${f(\"}\")}\"|l{*=1|*{a=2}}|d=<<-E\n  };\n  E}"},
 	{"braces", "filter {\n  a { x => 1 y => \"2\" }\n  if [t] {\n  } else {\n  }\n}\n", "filter{a{x=1|y=\"2\"}|if*=if [t] {\n} else {\n}}"},
