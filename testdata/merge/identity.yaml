@@ -363,3 +363,15 @@
   template: "- {job_name: b, targets: [x]}\n- {job_name: c, targets: [z]}\n"
   member: "- {job_name: a, targets: [x, y]}\n- {job_name: c, targets: [z]}\n"
   want: "- {job_name: b, targets: [x, y]}\n- {job_name: c, targets: [z]}\n"
+- name: lone-document-is-known-among-several
+  key: "a.yaml"
+  base: "kind: A\nx: 1\nz: 1\n"
+  template: "kind: B\nx: 1\nz: 1\n---\nkind: A\nx: 2\nz: 1\n"
+  member: "kind: A\nx: 1\nz: 2\n"
+  want: "kind: B\nx: 1\nz: 1\n---\nkind: A\nx: 2\nz: 2\n"
+- name: number-written-another-way-is-unchanged
+  key: "a.json"
+  base: '{"a": 0.50, "b": 1e3}'
+  template: '{"a": 0.5, "b": 1000}'
+  member: '{"a": 0.75, "b": 2e3}'
+  want: '{"a": 0.75, "b": 2e3}'

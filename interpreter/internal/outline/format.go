@@ -40,6 +40,8 @@ type Format struct {
 	// Enclosing returns the name of the section that the named one is a part of although it stands
 	// beside it, or "".
 	Enclosing func(name string) string
+	// Align gives nodes the IDs that they need only because of what another version has.
+	Align func(base, member, template *Node)
 	// Refuse says why the settings of three outlines cannot be decided one by one, or returns nil.
 	Refuse func(base, member, template *Node) error
 	// Flaws returns what a file's program would refuse or ignore, although each setting is fine by itself.

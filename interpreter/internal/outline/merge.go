@@ -78,6 +78,9 @@ func Merge(request Request) (Result, error) {
 			return Result{}, fmt.Errorf("%s version %w as %s: %w", side(s), ErrUnreadable, request.Format.Name, err)
 		}
 	}
+	if align := request.Format.Align; align != nil {
+		align(root.nodes[base], root.nodes[member], root.nodes[template])
+	}
 	if refuse := request.Format.Refuse; refuse != nil {
 		if err := refuse(root.nodes[base], root.nodes[member], root.nodes[template]); err != nil {
 			return Result{}, err

@@ -61,7 +61,7 @@ func (r *jsonReader) value(n, earlier *outline.Node, start, depth int) error {
 	if n.Text[0] == '"' {
 		n.Value = stringValue(n.Text)
 	} else {
-		n.Value = numberValue(n.Text)
+		n.Value = jsonNumber(n.Text)
 	}
 	return nil
 }

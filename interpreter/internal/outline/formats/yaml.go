@@ -1,7 +1,6 @@
 package formats
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"regexp"
@@ -14,7 +13,7 @@ import (
 
 var yamlFormat = &outline.Format{
 	Name: "yaml", Read: readYAML, Indented: true,
-	Restyle: restyleYAML, Empty: emptyYAML, Embedded: embeddedInYAML, Embed: embedInYAML, Refuse: refuseLostAnchors,
+	Restyle: restyleYAML, Empty: emptyYAML, Embedded: embeddedInYAML, Embed: embedInYAML, Align: nameLoneDocuments, Refuse: refuseLostAnchors,
 }
 
 // A yamlReader walks the text along the tree that the library has made of it. The library says what
@@ -239,25 +238,4 @@ func (r *yamlReader) remarkAfter(n *outline.Node) string {
 		return ""
 	}
 	return r.remark()
-}
-
-// objectName returns Kind/namespace/name for a document that is a Kubernetes object, and the profile for one of Spring's.
-func objectName(document *outline.Node) string {
-	var get func(n *outline.Node, path ...string) string
-	get = func(n *outline.Node, path ...string) string {
-		if len(path) == 0 {
-			return strings.TrimPrefix(n.Value, outline.StringMark)
-		}
-		for _, child := range n.Children {
-			if child.Name == path[0] {
-				return get(child, path[1:]...)
-			}
-		}
-		return ""
-	}
-	if get(document, "kind") == "" {
-		return cmp.Or(get(document, "spring", "config", "activate", "on-profile"), get(document, "spring.config.activate.on-profile"),
-			get(document, "spring", "profiles"), get(document, "spring.profiles"))
-	}
-	return strings.Join(strings.Fields(get(document, "kind")+" "+get(document, "metadata", "namespace")+" "+get(document, "metadata", "name")), " ")
 }
