@@ -375,3 +375,9 @@
   template: '{"a": 0.5, "b": 1000}'
   member: '{"a": 0.75, "b": 2e3}'
   want: '{"a": 0.75, "b": 2e3}'
+- name: template-comes-first-though-it-dropped-a-comment
+  key: "a.yaml"
+  base: "- a\n# last\n- z\n"
+  template: "- a\n- t\n- z\n"
+  member: "- a\n- m\n# last\n- z\n"
+  want: "- a\n- t\n- m\n- z\n"

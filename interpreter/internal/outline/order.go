@@ -78,28 +78,6 @@ func (m *merger) arrange(s *siblings) (entries []*entry, anyMoved bool) {
 	return entries, anyMoved
 }
 
-// sortAdditions puts neighbouring additions into the order of the base's entries that they replace, as
-// when each side uncomments one line.
-func (s *siblings) sortAdditions(entries []*entry) {
-	precedes := map[*entry]int32{}
-	for _, side := range []side{member, template} {
-		next := int32(len(s.items[base]))
-		for _, it := range slices.Backward(s.items[side]) {
-			if e := it.entry; e.nodes[base] != nil {
-				next = e.at[base]
-			} else if e.nodes[side.other()] == nil {
-				precedes[e] = next
-			}
-		}
-	}
-	for from, to := 0, 0; len(precedes) > 1 && from < len(entries); from = to + 1 {
-		for to = from; to < len(entries) && (entries[to].nodes[member] == nil || entries[to].nodes[template] == nil) && entries[to].nodes[base] == nil; {
-			to++
-		}
-		slices.SortStableFunc(entries[from:to], func(a, b *entry) int { return int(precedes[a] - precedes[b]) })
-	}
-}
-
 // orderConflicts reports whether both sides gave the items of a list another order, each its own.
 func (m *merger) orderConflicts(s *siblings, moved [3]map[*entry]bool) bool {
 	if len(moved[member]) == 0 || s.parent.nodes[member].Kind == Map {
