@@ -9,13 +9,25 @@ import (
 )
 
 // continuedValue returns a value of several lines, so that changes to different lines of it merge.
+// Of a value such as `host=db port=5432`, it makes a line of each word.
 func continuedValue(leaf *outline.Node) (string, bool) {
+	if isParameterList(leaf.Text) {
+		return strings.ReplaceAll(leaf.Text, " ", "\n") + "\n", true
+	}
 	return leaf.Text + "\n", strings.Contains(leaf.Text, "\n")
+}
+
+func isParameterList(value string) bool {
+	return strings.Contains(value, " ") && !strings.ContainsAny(value, "\"'\\,;#\t\n") &&
+		!slices.ContainsFunc(strings.Split(value, " "), func(word string) bool { return !isPlainAssignment(word) })
 }
 
 // withContinuedValue returns the Embed that goes with continuedValue.
 func withContinuedValue(read func(string) (*outline.Node, error)) func(*outline.Node, string) *outline.Node {
 	return func(leaf *outline.Node, value string) *outline.Node {
+		if isParameterList(leaf.Text) {
+			value = strings.Join(strings.Fields(value), " ") + "\n"
+		}
 		root, err := read(leaf.Head + value)
 		if err != nil || len(root.Children) != 1 || root.Children[0].Text+"\n" != value {
 			return nil
@@ -94,18 +106,26 @@ func iniFlaws(root *outline.Node) []outline.Flaw {
 func envFlaws(root *outline.Node) []outline.Flaw {
 	a, set := newAudit(), map[string]bool{}
 	for _, n := range root.Children {
-		for rest := n.Text; n.Kind == outline.Leaf && strings.Contains(rest, "$"); {
-			_, rest, _ = strings.Cut(rest, "$")
-			rest = strings.TrimPrefix(rest, "{")
-			end := 0
-			for end < len(rest) && isNameByte(rest[end]) && rest[end] != '-' {
-				end++
-			}
-			if !set[rest[:end]] {
-				a.report("a variable would be used where it is not set", rest[:end])
+		for _, name := range variablesIn(n.Text) {
+			if n.Kind == outline.Leaf && !set[name] {
+				a.report("a variable would be used where it is not set", name)
 			}
 		}
 		set[n.Name] = true
 	}
 	return a.result()
+}
+
+// variablesIn returns the names that a text uses as $name or ${name}.
+func variablesIn(text string) (names []string) {
+	for strings.Contains(text, "$") {
+		_, text, _ = strings.Cut(text, "$")
+		text = strings.TrimPrefix(text, "{")
+		end := 0
+		for end < len(text) && isNameByte(text[end]) && text[end] != '-' {
+			end++
+		}
+		names = append(names, text[:end])
+	}
+	return names
 }

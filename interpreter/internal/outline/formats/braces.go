@@ -14,6 +14,8 @@ type bracesReader struct {
 	cursor
 	// semicolons is set if a statement runs to a semicolon, as in nginx, and not to the end of its line.
 	semicolons bool
+	// corefile is set if each outermost block is a server of CoreDNS, even one for a zone without a dot.
+	corefile bool
 }
 
 var errSemicolon = errors.New("a statement ends with a semicolon")
@@ -22,7 +24,7 @@ var errSemicolon = errors.New("a statement ends with a semicolon")
 var programWords = setOf("else elif elsif elseif for foreach while function func def sub class var let const vcl package postrotate prerotate")
 
 func readBraces(text string) (*outline.Node, error) {
-	root, err := (&bracesReader{cursor: cursor{text: text}}).file()
+	root, err := (&bracesReader{cursor: cursor{text: text}, corefile: strings.Contains(text, ":53 {")}).file()
 	if err == nil || errors.Is(err, outline.ErrTooComplex) || !strings.Contains(text, ";") {
 		return root, err
 	}

@@ -26,7 +26,9 @@ var (
 	bindLists = setOf("forwarders also-notify masters primaries blackhole")
 
 	// hclLists are blocks without a label, of which there may be any number.
-	hclLists = setOf("retry_join ingress egress statement constraint artifact")
+	hclLists = setOf("retry_join ingress egress statement constraint artifact service check template volume_mount affinity spread")
+	// hclChoices are blocks whose label chooses one of several kinds.
+	hclChoices = setOf("storage ha_storage seal service_registration")
 
 	// lineDirectives are those of CoreDNS, Caddy and keepalived.
 	lineDirectives = newVocabulary(
@@ -71,6 +73,16 @@ func (r *bracesReader) nginxDirective(n, parent *outline.Node, words []word) {
 		len(args) > 0 && (n.Name == "limit_req" || n.Name == "proxy_cache_path"):
 		r.nginxParameters(n, args)
 		return
+	case len(args) > 0 && n.Name == "listen":
+		r.nginxParameters(n, args)
+		n.Value, n.Renames = n.ID, true
+		return
+	case len(args) > 0 && n.Name == "limit_req_zone":
+		n.ID, n.Value = zoneName(args), args[0].text
+		r.nginxParameters(n, args)
+		return
+	case n.Name == "proxy_redirect" && childValue(parent, n.Name) == "":
+		n.Claim = n.Name // The first may be `off`, which goes with no other.
 	case parent.Name == "upstream" && nginxBalancers[n.Name]:
 		n.Name = "balancer"
 	case n.Name == "rewrite" && len(args) > 0:
@@ -140,12 +152,14 @@ func (r *bracesReader) nameBlock(n, parent *outline.Node, words []word, depth in
 		if n.ID = strings.TrimPrefix(n.Value, "^~ "); strings.HasPrefix(n.ID, "=/") {
 			n.ID = "= " + n.ID[1:]
 		}
-	case !r.semicolons && depth == 0 && isZones(words):
+	case !r.semicolons && depth == 0 && (r.corefile || isZones(words)):
 		n.Name, n.Repeats, n.ID = "", true, zonesID(words)
 	case !r.semicolons && depth == 1 && parent.Name == "" && (corednsPlugins[first] || lineDirectives.identify(n, args)):
 		n.Value = joinWords(args)
 	case len(args) > 0:
-		n.Repeats, n.ID = true, wordsID(args)
+		if n.Repeats, n.ID = true, wordsID(args); hclChoices[first] {
+			n.Claim = first
+		}
 	case !r.semicolons && hclLists[first]:
 		n.Repeats = true
 	case r.semicolons && (bindLists[first] || hasAnyPrefix(first, "allow-", "listen-on", "match-")):

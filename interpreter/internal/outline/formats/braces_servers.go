@@ -34,7 +34,7 @@ func serverID(server, parent *outline.Node) string {
 	for _, n := range server.Children {
 		if n.Name == "listen" {
 			addresses = append(addresses, listenAddress(n))
-			plain = plain || !strings.Contains(n.Value, " ssl") && !strings.Contains(n.Value, " quic")
+			plain = plain || !hasParameter(n, "ssl", "quic")
 		}
 	}
 	switch {
@@ -69,7 +69,7 @@ func primaryName(server *outline.Node) string {
 // listenAddress spells the address of a listen directive in one way.
 func listenAddress(listen *outline.Node) string {
 	address := strings.TrimPrefix(strings.TrimPrefix(listen.ID, "*:"), "0.0.0.0:")
-	if strings.Contains(listen.Value, " udp") || strings.Contains(listen.Value, " quic") {
+	if hasParameter(listen, "udp", "quic") {
 		return address + " udp"
 	}
 	return address
@@ -82,7 +82,7 @@ func serverClaims(server *outline.Node) (claims []string) {
 		if n.Name != "listen" {
 			continue
 		}
-		if claims = append(claims, listenAddress(n)+" "+name); strings.Contains(n.Value, " default") {
+		if claims = append(claims, listenAddress(n)+" "+name); hasParameter(n, "default", "default_server") {
 			claims = append(claims, listenAddress(n))
 		}
 	}
@@ -91,3 +91,7 @@ func serverClaims(server *outline.Node) (claims []string) {
 
 // isBind reports whether a plugin lets several servers have the same zone.
 func isBind(n *outline.Node) bool { return n.Name == "bind" || n.Name == "view" }
+
+func hasParameter(directive *outline.Node, names ...string) bool {
+	return slices.ContainsFunc(directive.Children, func(n *outline.Node) bool { return slices.Contains(names, n.Name) })
+}

@@ -7,7 +7,7 @@ import (
 	"holdfast.dev/holdfast/interpreter/internal/outline"
 )
 
-var directivesFormat = &outline.Format{Name: "directives", Read: readDirectives, Refuse: refuseOverridden}
+var directivesFormat = &outline.Format{Name: "directives", Read: readDirectives, Refuse: refuseOverridden, Flaws: redisFlaws}
 
 // repeatingDirectives are those of Redis, Sentinel, OpenSSH, the resolver, chrony, Mosquitto, Squid and OpenVPN.
 var repeatingDirectives = newVocabulary(
@@ -23,7 +23,10 @@ var repeatingDirectives = newVocabulary(
 // singleDirectives stand once. A second line overrides the first, and makes no list.
 var singleDirectives = setOf(`maxmemory maxmemory-policy appendonly appendfsync requirepass masterauth protected-mode
 	timeout tcp-keepalive maxclients loglevel databases dir permitrootlogin passwordauthentication x11forwarding
-	usepam clientaliveinterval maxauthtries`)
+	usepam clientaliveinterval maxauthtries hz tcp-backlog io-threads logfile dbfilename replicaof maxmemory-samples
+	notify-keyspace-events repl-backlog-size repl-timeout slowlog-log-slower-than slowlog-max-len cluster-enabled
+	cluster-node-timeout activedefrag stop-writes-on-bgsave-error maxsessions maxstartups allowtcpforwarding
+	pubkeyauthentication clientalivecountmax logingracetime usedns`)
 
 // directiveSets are the directives whose arguments are a set.
 var directiveSets = setOf("allowusers allowgroups denyusers denygroups")
@@ -86,6 +89,17 @@ func (c *cursor) directive(n *outline.Node, hasTopics bool) (place, error) {
 		return opensSection, nil
 	case len(args) > 0 && directiveSets[n.Name]:
 		c.fillSet(n, words)
+	case len(args) > 0 && (n.Name == "acceptenv" || n.Name == "sendenv"):
+		c.fillSet(n, words)
+		n.ID = "" // There may be any number of these sets.
+	case n.Name == "sentinel" && len(args) == 5 && args[0].text == "monitor":
+		n.ID = wordsID(args[:2])
+		c.fillWords(n, outline.Map, args[1])
+		c.addWords(n, "address", args[2:4])
+		c.addWords(n, "quorum", args[4:])
+	case strings.HasPrefix(n.Name, "slave"): // The older name of a setting of Redis.
+		c.fillLeaf(n, words)
+		n.Name, n.Value = "replica"+strings.TrimPrefix(n.Name, "slave"), joinWords(words)
 	case n.Name == "user" && len(args) == 1: // Only the users of Redis repeat, and they have rules.
 		c.fillLeaf(n, words)
 	default:

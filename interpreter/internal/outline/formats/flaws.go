@@ -60,8 +60,26 @@ func bracesFlaws(root *outline.Node) []outline.Flaw {
 }
 
 func (a *audit) nginxBlock(parent *outline.Node) {
+	pages := map[string]bool{}
 	for _, n := range parent.Children {
+		for _, name := range variablesIn(n.Value) {
+			a.use("variable", name)
+		}
 		switch n.Name {
+		case "map", "geo", "split_clients", "set", "auth_request_set":
+			a.define("variable", strings.TrimPrefix(n.ID, "$"))
+		case "proxy_cache_path":
+			zone, _, _ := strings.Cut(strings.TrimPrefix(childValue(n, "keys_zone"), "keys_zone="), ":")
+			a.define("cache", zone)
+		case "proxy_cache":
+			a.use("cache", n.Value)
+		case "error_page":
+			for code := range strings.FieldsSeq(n.Value) {
+				if pages[code] {
+					a.report("one error would have two pages", parent.ID+" "+code)
+				}
+				pages[code] = code[0] >= '3' && code[0] <= '5'
+			}
 		case "server":
 			for _, claim := range serverClaims(n) {
 				a.claim(claimedTwice, parent.Name+" "+claim)
@@ -156,12 +174,17 @@ func (a *audit) haproxyChecks(section *outline.Node) {
 	}
 }
 
+// conditionOf returns a rule from its if or unless on.
+func conditionOf(rule string) string {
+	if i := max(strings.Index(rule, " if "), strings.Index(rule, " unless ")); i >= 0 {
+		return rule[i+1:]
+	}
+	return ""
+}
+
 // conditionWords returns the words after a rule's if or unless, without those in braces.
 func conditionWords(rule *outline.Node) (words []string) {
-	_, condition, found := strings.Cut(rule.Value, " if ")
-	if !found {
-		_, condition, _ = strings.Cut(rule.Value, " unless ")
-	}
+	_, condition, _ := strings.Cut(conditionOf(rule.Value), " ")
 	inBraces := false
 	for word := range strings.FieldsSeq(condition) {
 		if inBraces = inBraces && word != "}" || strings.HasSuffix(word, "{"); !inBraces && rule.Kind == outline.Leaf {
@@ -184,6 +207,28 @@ func hostsFlaws(root *outline.Node) []outline.Flaw {
 		for _, alias := range n.Children {
 			a.claim(problem, strings.ToLower(alias.Value)+family)
 		}
+	}
+	return a.result()
+}
+
+// redisFlaws finds settings for a master that Sentinel does not watch, and snapshots that are both off and on.
+func redisFlaws(root *outline.Node) []outline.Flaw {
+	a, off, on := newAudit(), false, false
+	for _, n := range root.Children {
+		if isSave(n) {
+			off, on = off || n.ID == "", on || n.ID != ""
+		}
+		setting, master, hasMaster := strings.Cut(n.ID, " ")
+		switch master = firstWord(master); {
+		case n.Name != "sentinel" || !hasMaster:
+		case setting == "monitor":
+			a.define("master", master)
+		default:
+			a.use("master", master)
+		}
+	}
+	if off && on {
+		a.report("snapshots would be both off and on", "save")
 	}
 	return a.result()
 }

@@ -14,6 +14,9 @@ var iniFormat = &outline.Format{
 	Embedded: continuedValue, Embed: withContinuedValue(readINI),
 }
 
+// mysqlSwitches are options that people write both with and without skip or disable before them.
+var mysqlSwitches = setOf("log_bin ssl symbolic_links performance_schema slow_query_log log_slave_updates")
+
 type iniReader struct {
 	cursor
 	// mysql is set in a section where MySQL takes a dash for an underscore.
@@ -162,6 +165,9 @@ func (r *iniReader) setting(start, end int) *outline.Node {
 	}
 	if offset == len(key) && value == "" {
 		n.Value = "\x00" // A bare key turns an option on, which an empty value does not.
+	}
+	if prefix, option, _ := strings.Cut(n.Name, "_"); r.mysql && (prefix == "skip" || prefix == "disable") && mysqlSwitches[option] {
+		n.Name, n.Value = option, prefix+n.Value
 	}
 	identifyINI(n)
 	return n

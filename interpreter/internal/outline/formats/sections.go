@@ -28,7 +28,7 @@ var (
 	serverOptions = setOf(`weight maxconn minconn maxqueue inter fastinter downinter rise fall port addr cookie
 		verify verifyhost ca-file crt sni check-sni alpn proto resolvers resolve-prefer init-addr slowstart
 		on-marked-down on-marked-up on-error error-limit observe track id agent-port agent-inter
-		name ciphers ssl-min-ver ssl-max-ver`)
+		name ciphers ssl-min-ver ssl-max-ver mode level user group expose-fd`)
 
 	fluentBitKeys = newVocabulary(
 		`regex exclude remove remove_key remove_wildcard remove_regex allowlist_key whitelist_key rule condition
@@ -55,6 +55,9 @@ func readSections(text string) (*outline.Node, error) {
 		markRepeats(section)
 		if section.Kind == outline.Map && section.Head[0] == '[' && section.Repeats {
 			section.ID, section.Renames = pluginID(section), true
+			if !strings.HasSuffix(section.Name, "parser") { // Each plugin has its own keys.
+				section.Variant = strings.ToLower(childValue(section, "name"))
+			}
 		}
 	}
 	return root, nil
@@ -87,8 +90,20 @@ func (c *cursor) haproxyLine(n, section *outline.Node) (place, error) {
 		c.haproxyOptions(n, words[1:], "address")
 		return inSection, nil
 	case n.Name == "bind":
+		n.ID = strings.Replace(strings.TrimPrefix(n.ID, "*"), "0.0.0.0:", ":", 1)
+		n.Value, n.Renames = n.ID, true
 		c.haproxyOptions(n, words[1:], "")
 		return inSection, nil
+	case n.Name == "stats" && words[1].text == "socket" && len(words) > 2:
+		c.haproxyOptions(n, words[2:], "")
+		return inSection, nil
+	case n.Name == "compression" && n.ID == "type":
+		c.fillSet(n, words[1:])
+		return inSection, nil
+	case n.Name == "stats" && words[1].text == "auth":
+		n.Claim, _, _ = strings.Cut(wordsID(words[1:]), ":")
+	case strings.HasPrefix(words[1].text, "set-var("):
+		n.Claim = words[1].text + " " + conditionOf(joinWords(words))
 	case n.Name == "default-server", strings.HasPrefix(n.Name, "ssl-default-") && strings.HasSuffix(n.Name, "-options"):
 		c.haproxyOptions(n, words, "")
 		return inSection, nil
@@ -169,6 +184,8 @@ func filterTask(plugin string, section *outline.Node) string {
 	switch plugin {
 	case "lua":
 		return " " + childValue(section, "call")
+	case "parser":
+		return " " + childValue(section, "key_name")
 	case "nest":
 		return " " + childValue(section, "operation")
 	case "grep":

@@ -36,7 +36,7 @@ func sketchNames(parent *outline.Node) string {
 var statementCases = []struct{ format, text, want string }{
 	{"braces", "# c\ngzip   on; # r\ninclude a;\n", "#|gzip=on|include*=a"},
 	{"braces", "location = /x { return 200 'a;}'; }\nlocation ^~ /y{deny all;}\n", "location*<= /x>== /x{return=200 'a;}'}|location*</y>=^~ /y{access*<all>=deny all}"},
-	{"braces", "server {\n listen 443 ssl;\n listen [::]:80;\n server_name a # one\n  b;\n}\n", "server*<a>{listen*<443>=443 ssl|listen*<[::]:80>=[::]:80|server_name*<server_name>{*=a|*=b}}"},
+	{"braces", "server {\n listen 443 ssl;\n listen [::]:80;\n server_name a # one\n  b;\n}\n", "server*<a>{listen*<443>=443{ssl=ssl}|listen*<[::]:80>=[::]:80{}|server_name*<server_name>{*=a|*=b}}"},
 	{"braces", "upstream u {\n ip_hash;\n server a:1 weight=2 backup;\n}\n", "upstream*<u>{balancer=ip_hash|server*<a:1>{weight=weight=2|backup=backup}}"},
 	{"braces", "map $a $b {\n default 0;\n '' ${x}y;\n}\n", "map*<$b>=$a $b{*<default>=default 0|*='' ${x}y}"},
 	{"braces", "content_by_lua_block {\n  -- it's }\n  f('}')\n}\nfoo a;\nfoo b;\n", "content_by_lua_block={\n-- it's }\nf('}')\n}|foo*=a|foo*=b"},
@@ -48,7 +48,7 @@ var statementCases = []struct{ format, text, want string }{
 	{"braces", "! c\nvrrp_instance V\n{\n  virtual_ipaddress {\n    10.0.0.1/24\n  }\n}\n", "#|vrrp_instance*<V>{virtual_ipaddress{*<10.0.0.1/24>=10.0.0.1/24}}"},
 	{"sections", "defaults\ntimeout client 5s\nno option httplog\n# stays\n\n# web\nbackend web # r\n  server a b:1 check weight 2\n", "defaults{timeout*<client>=client 5s|option*<httplog>=no httplog|#}|#|backend*<web>{server*<a>{address=b:1|check=check|weight=weight 2}}"},
 	{"sections", "[SERVICE]\n  Flush 1\n@INCLUDE a\n[FILTER]\n  NAME modify\n  Match a.*\n  Add k v\n", "service{flush=1}|@include*=a|filter*<modify a.*>{name=modify|match=a.*|add*<k>=k v}"},
-	{"directives", "save 900 1\nMaxMemory  1gb\nsentinel monitor m h 1 2\n", "save*<900>=900 1|maxmemory=1gb|sentinel*<monitor m>=monitor m h 1 2"},
+	{"directives", "save 900 1\nMaxMemory  1gb\nsentinel monitor m h 1 2\n", "save*<900>=900 1|maxmemory=1gb|sentinel*<monitor m>{address=h 1|quorum=2}"},
 	{"directives", "user a on #5e88 ~* # r\n", "user*<a>=a on #5e88 ~*"},
 	{"directives", "Port=22\nAllowUsers a\nMatch User b\n  X11Forwarding no\n", "port=22|allowusers*<allowusers>{*=a}|match*<User b>{x11forwarding=no}"},
 	{"records", "10.0.0.1  a b # r\n::1 a\n", "*<a>=10.0.0.1{*=b}|*<a IPv6>=::1{}"},
