@@ -82,6 +82,8 @@ func (r *bracesReader) statement(n, parent *outline.Node, depth int) error {
 		return err
 	case len(words) == 0 || programWords[words[0].text] && !nginxTables[parent.Name] || r.semicolons && assigns(words):
 		return r.fail(r.at, "it is no setting")
+	case !r.semicolons && depth == 1 && parent.Name == "" && isPlugin(words):
+		return r.plugin(n, words, next, depth)
 	case r.has(next, "{"):
 		return r.block(n, parent, words, next, depth)
 	case r.semicolons && !r.has(next, ";"):

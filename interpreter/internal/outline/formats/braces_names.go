@@ -37,7 +37,7 @@ var (
 		``,
 		`template`)
 	// corednsPlugins stand once in a server, whatever their arguments.
-	corednsPlugins = setOf("kubernetes cache health ready errors log hosts etcd autopath loadbalance prometheus reload dnssec acl transfer k8s_external")
+	corednsPlugins = setOf("kubernetes cache health ready errors log etcd autopath loadbalance prometheus reload dnssec acl transfer k8s_external")
 )
 
 // nameStatement names a node by its first word. A word that is data, such as an address, makes it an entry of a list.
@@ -154,7 +154,7 @@ func (r *bracesReader) nameBlock(n, parent *outline.Node, words []word, depth in
 		}
 	case !r.semicolons && depth == 0 && (r.corefile || isZones(words)):
 		n.Name, n.Repeats, n.ID = "", true, zonesID(words)
-	case !r.semicolons && depth == 1 && parent.Name == "" && (corednsPlugins[first] || lineDirectives.identify(n, args)):
+	case !r.semicolons && depth == 1 && parent.Name == "" && (first == "hosts" || lineDirectives.identify(n, args)):
 		n.Value = joinWords(args)
 	case len(args) > 0:
 		if n.Repeats, n.ID = true, wordsID(args); hclChoices[first] {

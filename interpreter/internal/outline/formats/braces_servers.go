@@ -26,6 +26,29 @@ func zonesID(words []word) string {
 	return strings.Join(zones, " ")
 }
 
+func isPlugin(words []word) bool {
+	return corednsPlugins[words[0].text] || words[0].text == "forward" && len(words) > 1
+}
+
+// plugin cuts a plugin of CoreDNS as its arguments and its block of options. It may gain or lose either.
+func (r *bracesReader) plugin(n *outline.Node, words []word, next, depth int) error {
+	if n.Name = words[0].text; n.Name == "forward" {
+		words = words[1:]
+		n.ID = bare(words[0].text)
+	}
+	if r.fillWords(n, outline.Map, words[0]); len(words) > 1 {
+		r.addWords(n, "arguments", words[1:])
+	}
+	if !r.has(next, "{") {
+		return nil
+	}
+	options := r.node(outline.Map)
+	options.Name, options.Last = "options", true
+	options.Gap, options.Head, options.Note = r.cut(next), r.cut(next+1), r.remark()
+	n.Children = append(n.Children, options)
+	return r.body(options, depth+1)
+}
+
 // serverID tells a server of nginx by its primary name, and by whether it has only TLS. The port is left out,
 // so that one side can change it while the other edits the server. In a stream, the port is all there is.
 func serverID(server, parent *outline.Node) string {

@@ -13,7 +13,7 @@ var directivesFormat = &outline.Format{Name: "directives", Read: readDirectives,
 var repeatingDirectives = newVocabulary(
 	`include hostkey hostcertificate listenaddress identityfile certificatefile acceptenv sendenv setenv
 	nameserver allow deny log_dest log_type topic acl http_access refresh_pattern push route remote`,
-	`save rename-command client-output-buffer-limit loadmodule user subsystem localforward remoteforward
+	`rename-command client-output-buffer-limit loadmodule user subsystem localforward remoteforward
 	pool peer server sentinel/announce-ip sentinel/announce-port sentinel/announce-hostnames sentinel/resolve-hostnames
 	sentinel/deny-scripts-reconfig sentinel/sentinel-user sentinel/sentinel-pass sentinel/myid sentinel/current-epoch`,
 	`sentinel`,
@@ -100,6 +100,9 @@ func (c *cursor) directive(n *outline.Node, hasTopics bool) (place, error) {
 	case strings.HasPrefix(n.Name, "slave"): // The older name of a setting of Redis.
 		c.fillLeaf(n, words)
 		n.Name, n.Value = "replica"+strings.TrimPrefix(n.Name, "slave"), joinWords(words)
+	case isSave(n): // People change the seconds as readily as the count, so neither names the line.
+		n.Repeats, n.Claim = true, wordsID(args[:min(1, len(args))])
+		c.fillLeaf(n, words)
 	case n.Name == "user" && len(args) == 1: // Only the users of Redis repeat, and they have rules.
 		c.fillLeaf(n, words)
 	default:

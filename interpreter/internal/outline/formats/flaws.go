@@ -216,7 +216,7 @@ func redisFlaws(root *outline.Node) []outline.Flaw {
 	a, off, on := newAudit(), false, false
 	for _, n := range root.Children {
 		if isSave(n) {
-			off, on = off || n.ID == "", on || n.ID != ""
+			off, on = off || bare(n.Value) == "", on || bare(n.Value) != ""
 		}
 		setting, master, hasMaster := strings.Cut(n.ID, " ")
 		switch master = firstWord(master); {

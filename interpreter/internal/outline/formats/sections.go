@@ -28,7 +28,7 @@ var (
 	serverOptions = setOf(`weight maxconn minconn maxqueue inter fastinter downinter rise fall port addr cookie
 		verify verifyhost ca-file crt sni check-sni alpn proto resolvers resolve-prefer init-addr slowstart
 		on-marked-down on-marked-up on-error error-limit observe track id agent-port agent-inter
-		name ciphers ssl-min-ver ssl-max-ver mode level user group expose-fd`)
+		name ciphers ssl-min-ver ssl-max-ver mode level user group expose-fd meth uri ver hdr body`)
 
 	fluentBitKeys = newVocabulary(
 		`regex exclude remove remove_key remove_wildcard remove_regex allowlist_key whitelist_key rule condition
@@ -96,6 +96,9 @@ func (c *cursor) haproxyLine(n, section *outline.Node) (place, error) {
 		return inSection, nil
 	case n.Name == "stats" && words[1].text == "socket" && len(words) > 2:
 		c.haproxyOptions(n, words[2:], "")
+		return inSection, nil
+	case n.Name == "http-check" && n.ID == "send":
+		c.haproxyOptions(n, words[1:], "")
 		return inSection, nil
 	case n.Name == "compression" && n.ID == "type":
 		c.fillSet(n, words[1:])
