@@ -111,11 +111,19 @@ func (m *merger) decideSetting(e *entry, mustLookInside bool) {
 		e.take(member)
 	case agree(old, ours):
 		e.take(template)
+	case m.respells(old, theirs):
+		e.take(member)
+	case m.respells(old, ours):
+		e.take(template)
 	case m.mergeEmbedded(e):
 	default:
 		m.conflicts = append(m.conflicts, place{entry: e})
 		e.take(m.winner())
 	}
+}
+
+func (m *merger) respells(old, n *Node) bool {
+	return m.Format.Respells != nil && old != nil && n != nil && isLeaf(old) && isLeaf(n) && old.Name == n.Name && m.Format.Respells(old.Value, n.Value)
 }
 
 func sameBytes(a, b *Node) bool {
@@ -168,7 +176,7 @@ func (m *merger) combine(e *entry) bool {
 
 	conflicts, standing := len(m.conflicts), len(m.standing)
 	s := pairChildren(e)
-	if s.isMuddled() {
+	if s.isMuddled() || s.confusesTwins() {
 		return false
 	}
 	for _, child := range s.entries {

@@ -15,6 +15,8 @@ var (
 	// subjects say whom or what an item is for, so two items with the same one are rivals.
 	subjects = strings.Fields("username user login email hostname host domain title topic " +
 		"match matchers match_re selector target_label targetlabel")
+	// scopes narrow a subject: one host has many paths, and one user many queues.
+	scopes = strings.Fields("path prefix topic queue database namespace")
 	// addresses say where an item points, and change while it stays the same item.
 	addresses = strings.Fields("url urls uri targets address endpoint server port containerport to api_url webhook_url")
 	// neverNames describe an item. They can differ in all items of a short list by chance.

@@ -40,6 +40,11 @@ type Format struct {
 	// Enclosing returns the name of the section that the named one is a part of although it stands
 	// beside it, or "".
 	Enclosing func(name string) string
+	// Respells reports whether a leaf's Value is only a program's way of writing the old one.
+	Respells func(old, value string) bool
+	// Expand writes out the references in the base's, the member's and the template's text, if a side
+	// has done so with its own. It leaves none to expand.
+	Expand func(roots [3]*Node, texts [3]string) (expanded [3]string, ok bool)
 	// Align gives nodes the IDs that they need only because of what another version has.
 	Align func(base, member, template *Node)
 	// Refuse says why the settings of three outlines cannot be decided one by one, or returns nil.

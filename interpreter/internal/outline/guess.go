@@ -183,7 +183,7 @@ func isPlausible(old, it, other *item, wasAlone bool) bool {
 		return true
 	case !old.node.isParent():
 		return false
-	case it.weak || wasAlone || agree(old.node, other.node):
+	case it.weak || wasAlone || agree(old.node, other.node), old.node.Name != "" && old.node.Style == Words && differsInOneValue(old.node, it.node):
 		return likeness(old.node, it.node) >= 0.5
 	default:
 		return likeness(old.node, it.node) > 0.5

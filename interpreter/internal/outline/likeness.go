@@ -65,6 +65,27 @@ func (s *siblings) isMuddled() bool {
 	return false
 }
 
+// confusesTwins reports whether one side deleted one of two equal neighbours, and the other changed the
+// one that seems to be left. Nothing says that it is not the one that was deleted.
+func (s *siblings) confusesTwins() bool {
+	for i := 1; i < len(s.items[base]); i++ {
+		a, b := &s.items[base][i-1], &s.items[base][i]
+		if !a.anonymous || a.key != b.key || !a.node.isParent() {
+			continue
+		}
+		for _, side := range []side{member, template} {
+			gone, left := a.entry, b.entry
+			if gone.nodes[side] != nil {
+				gone, left = left, gone
+			}
+			if gone.nodes[side] == nil && left.nodes[side] != nil && gone.nodes[side.other()] != nil && !agree(a.node, left.nodes[side.other()]) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // textLikeness returns the share of two texts that is their common start and end.
 func textLikeness(a, b string) float64 {
 	head, tail := 0, 0

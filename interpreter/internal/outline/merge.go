@@ -78,6 +78,12 @@ func Merge(request Request) (Result, error) {
 			return Result{}, fmt.Errorf("%s version %w as %s: %w", side(s), ErrUnreadable, request.Format.Name, err)
 		}
 	}
+	hasWork := texts[member] != texts[base] && texts[template] != texts[base] || len(request.Standing.Paths) > 0
+	if expand := request.Format.Expand; expand != nil && hasWork {
+		if expanded, ok := expand(root.nodes, m.texts); ok {
+			return m.mergeExpanded(root, expanded, envelopes)
+		}
+	}
 	if align := request.Format.Align; align != nil {
 		align(root.nodes[base], root.nodes[member], root.nodes[template])
 	}
@@ -101,6 +107,23 @@ func Merge(request Request) (Result, error) {
 		Conflicts: m.describe(m.conflicts), Standing: m.describe(m.standing), Reverted: m.reverted(),
 		Agreed: len(m.conflicts) == 0 && text == m.texts[member] && agree(root.nodes[member], root.nodes[template]),
 	}, nil
+}
+
+// mergeExpanded merges other texts in place of the request's. If the template's is not its own, a
+// conflict has all of the template's lines.
+func (m *merger) mergeExpanded(root *entry, texts [3]string, envelopes [3]envelope) (Result, error) {
+	request := m.Request
+	request.Base, request.Member, request.Template = envelopes[base].wrap(texts[base]), envelopes[member].wrap(texts[member]), envelopes[template].wrap(texts[template])
+	result, err := Merge(request)
+	if texts[template] != m.texts[template] {
+		all := m.describe([]place{{entry: root}})[0].Lines
+		for _, conflicts := range [][]Conflict{result.Conflicts, result.Standing} {
+			for i := range conflicts {
+				conflicts[i].Lines = all
+			}
+		}
+	}
+	return result, err
 }
 
 // pick returns the side whose version of something counts: the one that changed it, or else the winner.

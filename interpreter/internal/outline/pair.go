@@ -162,7 +162,7 @@ func (s *siblings) pairAdditions(isLastStep bool) {
 			}
 		}
 		for _, it := range ours {
-			if others := waiting[key(it)]; it.isFree() && len(others) > 0 {
+			if others := waiting[key(it)]; it.isFree() && len(others) > 0 && (!it.weak || !differInScope(it.node, others[0].node)) {
 				it.entry, waiting[key(it)] = new(entry), others[1:]
 				others[0].entry = it.entry
 			}

@@ -36,6 +36,9 @@ func (s *siblings) pairRivals() {
 // areRivals reports whether two items have a subject that is new to the list, or one only says more than
 // the other, or they are the first of their name and differ in nothing that could tell them apart.
 func (s *siblings) areRivals(a, b *Node) bool {
+	if differInScope(a, b) {
+		return false
+	}
 	shared := false
 	for _, child := range a.Children {
 		if child.Kind == Comment || !slices.Contains(subjects, fieldName(child)) {
@@ -50,7 +53,29 @@ func (s *siblings) areRivals(a, b *Node) bool {
 	isFirstOfItsName := a.Name != "" && !slices.ContainsFunc(s.items[base], func(old item) bool { return old.node.Name == a.Name })
 	shared = shared || isFirstOfItsName && keepsMarks(a, b) && keepsMarks(b, a)
 	ours, theirs := features(a), features(b)
-	return shared || missing(ours, theirs) == 0 || missing(theirs, ours) == 0
+	return shared || (missing(ours, theirs) == 0 || missing(theirs, ours) == 0) && !s.hasNarrowerItems(a.Name)
+}
+
+// differInScope reports whether two items are for different parts of their subject.
+func differInScope(a, b *Node) bool {
+	return slices.ContainsFunc(scopes, func(name string) bool {
+		ours, theirs := field(a, name), field(b, name)
+		return ours != "" && theirs != "" && ours != theirs
+	})
+}
+
+// hasNarrowerItems reports whether the base already has an item that only says more than another.
+func (s *siblings) hasNarrowerItems(name string) bool {
+	const mostItems = 32
+	var all []map[uint64]bool
+	for _, old := range s.items[base] {
+		if old.node.Kind == Map && old.node.Name == name && len(all) < mostItems {
+			all = append(all, features(old.node))
+		}
+	}
+	return slices.ContainsFunc(all, func(wide map[uint64]bool) bool {
+		return slices.ContainsFunc(all, func(narrow map[uint64]bool) bool { return len(narrow) > len(wide) && missing(wide, narrow) == 0 })
+	})
 }
 
 // pairAlternatives pairs a block with one of another name that has taken its place, as s3 may that of

@@ -42,11 +42,12 @@ func isPlural(parent, tag string) bool {
 	return ends(tag, "s") || ends(tag, "es") || ends(tag, "List") || ends(tag, "-list") || ends(strings.TrimSuffix(tag, "y"), "ies")
 }
 
-// isListedTag reports whether Tomcat, servlets, Logback, Spring or ClickHouse take any number of a tag.
+// isListedTag reports whether Tomcat, servlets, Logback, Spring, D-Bus or ClickHouse take any number of a tag.
 func isListedTag(tag string) bool {
 	switch tag {
 	case "Connector", "Listener", "Valve", "Context", "WatchedResource", "listener", "mime-mapping", "error-page",
-		"security-constraint", "turboFilter", "statusListener", "include", "import", "xi:include", "listen_host", "url-pattern":
+		"security-constraint", "turboFilter", "statusListener", "include", "import", "xi:include", "listen_host", "url-pattern",
+		"allow", "deny":
 		return true
 	}
 	return false

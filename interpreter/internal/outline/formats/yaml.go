@@ -13,7 +13,8 @@ import (
 
 var yamlFormat = &outline.Format{
 	Name: "yaml", Read: readYAML, Indented: true,
-	Restyle: restyleYAML, Empty: emptyYAML, Embedded: embeddedInYAML, Embed: embedInYAML, Align: nameLoneDocuments, Refuse: refuseLostAnchors,
+	Restyle: restyleYAML, Empty: emptyYAML, Embedded: embeddedInYAML, Embed: embedInYAML,
+	Respells: respellsNumber, Expand: expandAnchors, Align: nameLoneDocuments, Refuse: refuseLostAnchors,
 }
 
 // A yamlReader walks the text along the tree that the library has made of it. The library says what

@@ -84,6 +84,15 @@ func scalarValue(y *yaml.Node) string {
 	}
 }
 
+// respellsNumber reports whether a program would write the old number so: 420 for 0644, or 0.5 for 0.50.
+func respellsNumber(old, value string) bool {
+	if n, err := strconv.ParseInt(old, 0, 64); err == nil {
+		return value == strconv.FormatInt(n, 10)
+	}
+	n, err := strconv.ParseFloat(old, 64)
+	return err == nil && value == strconv.FormatFloat(n, 'f', -1, 64)
+}
+
 // scalarEnd returns the end of the scalar that begins at i, in a block at the column indent.
 func (r *yamlReader) scalarEnd(y *yaml.Node, i, indent int) int {
 	switch {

@@ -1,7 +1,6 @@
 package formats
 
 import (
-	"errors"
 	"regexp"
 	"strings"
 
@@ -86,33 +85,4 @@ func emptyYAML(n *outline.Node) string {
 		return brackets
 	}
 	return " " + brackets
-}
-
-// refuseLostAnchors keeps a change to an anchored value from missing the places where the other side
-// has written that value out, as programs do when they read and write YAML.
-func refuseLostAnchors(base, member, template *outline.Node) error {
-	before := anchors(base, map[string]*outline.Node{})
-	if len(before) == 0 {
-		return nil
-	}
-	sides := [2]map[string]*outline.Node{anchors(member, map[string]*outline.Node{}), anchors(template, map[string]*outline.Node{})}
-	for name, old := range before {
-		for i, own := range sides {
-			if other := sides[1-i][name]; own[name] == nil && other != nil && other.Sum() != old.Sum() {
-				return errors.New("one side changed a value with an anchor, and the other removed the anchor")
-			}
-		}
-	}
-	return nil
-}
-
-func anchors(n *outline.Node, found map[string]*outline.Node) map[string]*outline.Node {
-	if strings.HasPrefix(n.Value, "&") {
-		name, _, _ := strings.Cut(n.Value, " ")
-		found[name] = n
-	}
-	for _, child := range n.Children {
-		anchors(child, found)
-	}
-	return found
 }
