@@ -261,8 +261,7 @@
   base: "listen 80;\n"
   template: "listen 8080;\n"
   member: "listen 80 default_server;\n"
-  want: "listen 80 default_server;\n"
-  conflicts: "/listen 8080"
+  want: "listen 8080 default_server;\n"
 - name: root-and-alias-are-rivals
   key: "nginx.conf"
   base: "location / {\n  etag on;\n}\n"

@@ -104,6 +104,9 @@ func TestChangesThatMeet(t *testing.T) {
 		{"Corefile", ".:53 {\n  cache {\n    prefetch 1\n  }\n}\n", "cache→cache 5", "h 1→h 2", merges},
 		{"redis.conf", "save 9 1\nsave 3 4\n" + redis, "save 9→save 8", "9 1→9 2", conflict},
 		{"haproxy.cfg", "backend b\n  mode http\n  http-check send uri /a hdr host h\n", "/a→/b", "host h→host g", merges},
+		{"nginx.conf", nginx, "listen 80→listen 81", ";\n  index→ default_server;\n  index", merges},
+		{"nginx.conf", nginx, "80;→81;", "80;→82;", conflict},
+		{"haproxy.cfg", "frontend a\n  bind :1\n  bind :2\n  mode http\n", "  bind :1\n→", ":1→:3", conflict},
 		{"a.ini", defaults, "#a→a", "#b→b", merges},
 		{"a.ini", defaults, "#c→c", "#b→b", merges},
 		{"fluent.conf", fluentd, "http→http\n  scheme a", "port 1→port 1\n  scheme b", whole},
@@ -142,4 +145,16 @@ func bothChanges(base, member, template string) string {
 		member, template = template, member
 	}
 	return change(change(base, member), template)
+}
+
+func TestAnUpstreamDoesNotGetTheOptionsOfOneWithTLS(t *testing.T) {
+	const base = ".:53 {\n  forward . a\n}\n"
+	template := change(base, ". a→. b")
+	result, err := Merge(Request{
+		Key: "Corefile", Member: change(base, ". a→. tls://c {\n    tls_servername c\n  }"), Template: template, TemplateWins: true,
+		Base: func() (string, bool) { return base, true },
+	})
+	if err != nil || result.Text != template || len(result.Conflicts) != 1 {
+		t.Errorf("got %+v, %v", result, err)
+	}
 }

@@ -7,7 +7,7 @@ import (
 	"holdfast.dev/holdfast/interpreter/internal/outline"
 )
 
-var bracesFormat = &outline.Format{Name: "braces", Read: readBraces, Flaws: bracesFlaws}
+var bracesFormat = &outline.Format{Name: "braces", Read: readBraces, Align: alignListeners, Flaws: bracesFlaws}
 
 // A bracesReader cuts statements and blocks in braces.
 type bracesReader struct {

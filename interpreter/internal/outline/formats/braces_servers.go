@@ -38,6 +38,9 @@ func (r *bracesReader) plugin(n *outline.Node, words []word, next, depth int) er
 	}
 	if r.fillWords(n, outline.Map, words[0]); len(words) > 1 {
 		r.addWords(n, "arguments", words[1:])
+		if strings.HasPrefix(words[1].text, "tls://") {
+			n.Variant = "tls" // Its options suit no other upstream.
+		}
 	}
 	if !r.has(next, "{") {
 		return nil
@@ -91,7 +94,7 @@ func primaryName(server *outline.Node) string {
 
 // listenAddress spells the address of a listen directive in one way.
 func listenAddress(listen *outline.Node) string {
-	address := strings.TrimPrefix(strings.TrimPrefix(listen.ID, "*:"), "0.0.0.0:")
+	address := strings.TrimPrefix(strings.TrimPrefix(listen.Value, "*:"), "0.0.0.0:")
 	if hasParameter(listen, "udp", "quic") {
 		return address + " udp"
 	}

@@ -6,7 +6,7 @@ import (
 	"holdfast.dev/holdfast/interpreter/internal/outline"
 )
 
-var sectionsFormat = &outline.Format{Name: "sections", Read: readSections, Flaws: haproxyFlaws}
+var sectionsFormat = &outline.Format{Name: "sections", Read: readSections, Align: alignListeners, Flaws: haproxyFlaws}
 
 var (
 	haproxySections = setOf(`global defaults frontend backend listen resolvers peers userlist mailers cache
