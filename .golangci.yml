@@ -58,6 +58,8 @@ linters:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln, (io.Closer).Close, (net.Listener).Close, (net.Conn).Close]
     exhaustive:
       default-signifies-exhaustive: true
+    misspell:
+      ignore-rules: [mosquitto]
     staticcheck:
       # Errors begin with a Kind or with "Karmada".
       checks: [all, -ST1005, -QF1008]

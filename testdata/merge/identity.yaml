@@ -380,3 +380,10 @@
   template: "- a\n- t\n- z\n"
   member: "- a\n- m\n# last\n- z\n"
   want: "- a\n- t\n- m\n- z\n"
+- name: hcl-block-is-named-without-its-quotes
+  key: "a.hcl"
+  base: "service {\n  name = \"a\"\n  port = 1\n}\nservice {\n  name = \"b\"\n  port = 1\n}\n"
+  template: "service {\n  name = \"a\"\n  port = 2\n}\nservice {\n  name = \"b\"\n  port = 1\n}\n"
+  member: "service {\n  name = \"a\"\n  port = 3\n}\nservice {\n  name = \"b\"\n  port = 1\n}\n"
+  want: "service {\n  name = \"a\"\n  port = 3\n}\nservice {\n  name = \"b\"\n  port = 1\n}\n"
+  conflicts: ["/service[name=a]/port"]

@@ -211,7 +211,11 @@ func (r *bracesReader) conditional(n *outline.Node) error {
 }
 
 // codeValue returns code without the indentation of its lines, unless a string in it may span lines.
+// A string has the Value that it has in other formats.
 func codeValue(text string) string {
+	if len(text) > 1 && text[0] == '"' && strings.IndexByte(text[1:], '"') == len(text)-2 {
+		return outline.StringMark + text[1:len(text)-1]
+	}
 	if !strings.Contains(text, "\n") || strings.Contains(text, "<<") || strings.Contains(text, "[[") || strings.Contains(text, "`") {
 		return text
 	}
