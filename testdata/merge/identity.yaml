@@ -386,4 +386,4 @@
   template: "service {\n  name = \"a\"\n  port = 2\n}\nservice {\n  name = \"b\"\n  port = 1\n}\n"
   member: "service {\n  name = \"a\"\n  port = 3\n}\nservice {\n  name = \"b\"\n  port = 1\n}\n"
   want: "service {\n  name = \"a\"\n  port = 3\n}\nservice {\n  name = \"b\"\n  port = 1\n}\n"
-  conflicts: ["/service[name=a]/port"]
+  conflicts: "/service[name=a]/port"

@@ -98,13 +98,12 @@
   template: "d: &d\n  a: 2\n  b: 1\nx:\n  <<: *d\ny: *d\n"
   member: "d: &d\n  a: 1\n  b: 2\nx:\n  <<: *d\n  c: !!str 1\n"
   want: "d: &d\n  a: 2\n  b: 2\nx:\n  <<: *d\n  c: !!str 1\ny: *d\n"
-- name: written-out-alias-would-miss-the-change
+- name: written-out-alias-gets-the-change
   key: "a.yaml"
   base: "d: &d {a: 1}\nx: *d\n"
   template: "d: &d {a: 2}\nx: *d\n"
   member: "d: {a: 1}\nx: {a: 1}\n"
-  want: "d: {a: 1}\nx: {a: 1}\n"
-  conflicts: "whole"
+  want: "d: {a: 2}\nx: {a: 2}\n"
 - name: alias-to-a-deleted-anchor
   key: "a.yaml"
   base: "d: &d 1\nx: 1\n"

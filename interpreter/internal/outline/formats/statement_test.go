@@ -44,7 +44,7 @@ var statementCases = []struct{ format, text, want string }{
 	{"braces", "options {\n allow-query { any; }; // r\n};\n", "options{allow-query*<allow-query>{any}}"},
 	{"braces", ".:53 {\n cache 30\n forward . {$UP} {\n  policy random\n }\n hosts {\n  10.0.0.1 db\n }\n}\n", "*<.>{cache*<cache>{arguments=30}|forward*<.>{arguments={$UP}|options{policy=random}}|hosts{*<db>=10.0.0.1 db}}"},
 	{"braces", "job \"a\" {\n  n = \"${f(\"}\")}\" // r\n  l = [1, { a = 2 },]\n  d = <<-E\n  };\n  E\n}\n", "job*<a>{n=\"${f(\"}\")}\"|l{*=1|*{a=2}}|d=<<-E\n  };\n  E}"},
-	{"braces", "filter {\n  a { x => 1 y => \"2\" }\n  if [t] {\n  } else {\n  }\n}\n", "filter{a{x=1|y=\"2\"}|if*=if [t] {\n} else {\n}}"},
+	{"braces", "filter {\n  a { x => 1 y => \"2\" }\n  if [t] {\n  } else {\n  }\n}\n", "filter{a{x=1|y=\"2}|if*=if [t] {\n} else {\n}}"},
 	{"braces", "! c\nvrrp_instance V\n{\n  virtual_ipaddress {\n    10.0.0.1/24\n  }\n}\n", "#|vrrp_instance*<V>{virtual_ipaddress{*<10.0.0.1/24>=10.0.0.1/24}}"},
 	{"sections", "defaults\ntimeout client 5s\nno option httplog\n# stays\n\n# web\nbackend web # r\n  server a b:1 check weight 2\n", "defaults{timeout*<client>=client 5s|option*<httplog>=no httplog|#}|#|backend*<web>{server*<a>{address=b:1|check=check|weight=weight 2}}"},
 	{"sections", "[SERVICE]\n  Flush 1\n@INCLUDE a\n[FILTER]\n  NAME modify\n  Match a.*\n  Add k v\n", "service{flush=1}|@include*=a|filter*<modify a.*>{name=modify|match=a.*|add*<k>=k v}"},

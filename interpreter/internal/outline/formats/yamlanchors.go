@@ -32,7 +32,11 @@ func expandAnchors(roots [3]*outline.Node, texts [3]string) (expanded [3]string,
 		}
 		return true
 	}
-	if len(all[0]) == 0 || !hasExpanded(all[1]) && !hasExpanded(all[2]) {
+	hadAliases := false
+	for name := range all[0] {
+		hadAliases = hadAliases || strings.Contains(texts[0], "*"+name[1:])
+	}
+	if !hadAliases || !hasExpanded(all[1]) && !hasExpanded(all[2]) {
 		return texts, false
 	}
 	for i := range texts {
