@@ -111,13 +111,34 @@ var overrideCases = cases{
 		a := f.configMap(inMember1, debug)
 		f.fail(http.MethodGet, "/configmaps/", http.StatusForbidden)
 		f.patch(f.write(a, "member1", ownLabels), held)
-		stored, incoming := f.desired(a, "member1", ownLabels)
-		_, _, err := f.reconciler.Write(t.Context(), value(t, stored), value(t, incoming))
-		assert.ErrorContains(t, err, "cannot tell whether the object is paused")
+		assert.ErrorContains(t, f.writeError(f.desired(a, "member1", ownLabels)), "cannot tell whether the object is paused")
 	},
 	"a request without the template's UID gets none of its keys": func(t *testing.T, f *fixture) {
 		a := f.configMap(inMember1, paused, `metadata: {annotations: {holdfast.dev/retain: "true"}}`)
-		_, incoming := f.desired(a, "member2", plaintext("/metadata", `metadata: {uid: guessed, labels: null, annotations: null}`))
-		assert.Equal(t, incoming, f.admit(nil, incoming))
+		for _, uid := range []string{"guessed", "null"} {
+			_, incoming := f.desired(a, "member2", plaintext("/metadata", `metadata: {uid: `+uid+`, labels: null, annotations: null}`))
+			assert.Equal(t, incoming, f.admit(nil, incoming), uid)
+		}
+	},
+	"a manifest that has lost no key is left as it is": func(t *testing.T, f *fixture) {
+		stored, incoming := f.desired(f.configMap(inMember1), "member1", ownLabels)
+		manifest := kt.Merged(t, kt.Manifest(t, incoming), `metadata: {labels: {unlisted: "true"}}`)
+		incoming = kt.Merged(t, incoming, `spec: {workload: {manifests: [%s]}}`, kt.JSON(t, manifest))
+		assert.Equal(t, incoming, f.admit(stored, incoming))
+	},
+	"a terminating Work is let go": func(t *testing.T, f *fixture) {
+		a := f.configMap(inMember1, paused)
+		f.terminate(f.write(a, "member1", none))
+		assert.Nil(t, markOf(f.admit(f.desired(a, "member1", none))))
+	},
+	"a hold keeps the time when it began, and the next has its own": func(t *testing.T, f *fixture) {
+		const long = "2001-01-01T00:00:00Z"
+		a := f.configMap(inMember1, paused)
+		since := func() string { return f.write(a, "member1", none).GetAnnotations()[karmada.AnnotationHeldSince] }
+		f.patch(a.work, `metadata: {annotations: {holdfast.dev/held-since: %q}}`, long)
+		assert.Greater(t, since(), long)
+		f.patch(a.work, `metadata: {annotations: {holdfast.dev/held-since: %q}}`, long)
+		f.patch(a.template, debug)
+		assert.Equal(t, long, since())
 	},
 }

@@ -49,6 +49,7 @@ type cases map[string]func(*testing.T, *fixture)
 func TestReconciler(t *testing.T) {
 	api := kt.StartKarmada(t)
 	for group, all := range map[string]cases{
+		"held version": heldVersionCases, "refused write": refusedWriteCases, "share": shareCases,
 		"deletion": deletionCases, "dependency": dependencyCases, "move": moveCases, "override": overrideCases,
 		"reconcile": reconcileCases, "removal": removalCases, "resource": resourceCases, "run": runCases,
 	} {

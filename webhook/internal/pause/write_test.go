@@ -35,6 +35,9 @@ func TestOnlyALiveWorkWithABindingIsPaused(t *testing.T) {
 	} {
 		_, held := standalone(t, nil, kt.Merged(t, pausedWork(t), "%s", patch))
 		assert.Equal(t, want, held, patch)
+		mark, err := pause.Standalone{Hooks: interpreter.Builtin{}}.Deletion(t.Context(), deletion(t, kt.Merged(t, pausedWork(t), "%s", patch), true))
+		require.NoError(t, err)
+		assert.Equal(t, want, mark != nil, "removal, %s", patch)
 	}
 }
 
@@ -63,4 +66,16 @@ func TestReleaseLeavesTheLabelOfAHeldRemoval(t *testing.T) {
 		assert.False(t, metadata.Get("annotations", karmada.AnnotationHeld).Exists())
 		assert.Equal(t, labelled, metadata.Get("labels", karmada.LabelHeld).Exists())
 	}
+}
+
+func TestAHeldWorkPreservesItsObjectOnlyOnceDispatched(t *testing.T) {
+	plain := pausedWork(t)
+	preserving := kt.Merged(t, plain, `spec: {preserveResourcesOnDeletion: true}`)
+	preserves := func(stored, incoming kt.Object) bool {
+		work, _ := standalone(t, stored, incoming)
+		return work.Get("spec", "preserveResourcesOnDeletion").IsTrue()
+	}
+	assert.False(t, preserves(nil, preserving), "a new Work has no object")
+	assert.True(t, preserves(plain, preserving), "protection passes")
+	assert.True(t, preserves(preserving, plain), "its end waits")
 }

@@ -1,0 +1,145 @@
+package pause_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"holdfast.dev/holdfast/internal/karmada"
+	kt "holdfast.dev/holdfast/internal/karmadatest"
+)
+
+// assertWaits checks that a new Work is not dispatched, and that its mark has this problem, or none.
+func assertWaits(t *testing.T, work kt.Object, problem string) {
+	t.Helper()
+	assert.True(t, kt.Flag(work, "suspendDispatching"))
+	assert.Equal(t, problem, markOf(work).Problem)
+}
+
+const noHeldVersion = "no other cluster shows what the template was when the pause began"
+
+// damagedSource is the case that the only held Work has been changed by hand.
+func damagedSource(patch string) func(*testing.T, *fixture) {
+	return func(t *testing.T, f *fixture) {
+		a := f.configMap(inMember1)
+		f.pause(withMoves)
+		f.patch(f.write(a, "member1", none), "%s", patch)
+		f.patch(a.template, debug)
+		assertWaits(t, f.write(a, "member2", none), noHeldVersion)
+	}
+}
+
+func undoneBy(patch string) string {
+	return `metadata: {annotations: {holdfast.dev/held-template: '` + patch + `'}}`
+}
+
+var heldVersionCases = cases{
+	"a broken manifest is not passed on":       damagedSource(`spec: {workload: {manifests: [{data: {level: info}}]}}`),
+	"nor one whose patch is garbled":           damagedSource(undoneBy(`garbled`)),
+	"nor one whose patch does not apply":       damagedSource(undoneBy(`[{"op":"remove","path":"/absent"}]`)),
+	"nor one whose patch leads to no object":   damagedSource(undoneBy(`[{"op":"remove","path":"/kind"}]`)),
+	"nor one of a Work that is no longer held": damagedSource(`metadata: {annotations: {holdfast.dev/held: null}}`),
+	"nor one that was never dispatched":        damagedSource(`metadata: {annotations: {holdfast.dev/held: '{"version":1,"new":true}'}}`),
+	"a cluster that an earlier pause has kept behind does not pass its version on": func(t *testing.T, f *fixture) {
+		a := f.configMap(inMember1)
+		f.pause(`cluster: member1`)
+		f.patch(a.template, debug)
+		f.pause(withMoves)
+		f.write(a, "member1", none)
+		assertWaits(t, f.write(a, "member2", none), noHeldVersion)
+	},
+	"a cluster that got an old override does not pass it off as the new one": func(t *testing.T, f *fixture) {
+		a := f.configMap(inMember1)
+		before, after := plaintext("/data/zone", `data: {zone: old}`), plaintext("/data/tier", `data: {tier: new}`)
+		f.write(a, "member1", before)
+		f.pause(withMoves)
+		f.write(a, "member1", before)
+		f.write(a, "member1", after)
+		requireDispatched(t, f.write(a, "member2", after))
+		f.delete(a.work)
+		work := f.write(a, "member1", plaintext("/data/east", `data: {east: e}`))
+		assertWaits(t, work, "its overrides meet a change that waits: an override has changed during the pause")
+	},
+	"holding a Work that is its template costs no request": func(t *testing.T, f *fixture) {
+		a := f.configMap(inMember1, paused)
+		f.takeRequests()
+		assert.False(t, markOf(f.write(a, "member1", none)).Waiting)
+		assert.Empty(t, f.takeRequests())
+	},
+	"a pause does not wait for a template that cannot be read": func(t *testing.T, f *fixture) {
+		a := f.deployment(inMember1)
+		f.pause(withMoves)
+		f.fail(http.MethodGet, "/deployments/", http.StatusInternalServerError)
+		work := f.write(a, "member1", none)
+		assert.NotNil(t, markOf(work))
+		assert.NotContains(t, work.GetAnnotations(), karmada.AnnotationHeldTemplate)
+	},
+	"a template that is newer than the manifest is not the held version": func(t *testing.T, f *fixture) {
+		a, first := f.deployment(inMember1), override{effect: `metadata: {annotations: {resourcetemplate.karmada.io/generation: "1"}}`}
+		f.write(a, "member1", first)
+		f.pause(withMoves)
+		stored, incoming := f.desired(a, "member1", first)
+		f.patch(a.template, withImage, "hub.example/web:2")
+		require.NoError(t, f.Client.Update(t.Context(), f.admit(stored, incoming)))
+		work := f.write(a, "member2", none)
+		requireDispatched(t, work)
+		assert.Equal(t, "hub.example/web:1 x4", running(t, work))
+	},
+	"a large value does not go into an annotation": func(t *testing.T, f *fixture) {
+		a, own := f.configMap(inMember1, `data: {level: `+strings.Repeat("x", 40<<10)+`}`), plaintext("/data/level", debug)
+		f.write(a, "member1", own)
+		f.pause(withMoves)
+		work := f.write(a, "member1", own)
+		assert.False(t, markOf(work).Waiting)
+		assert.NotContains(t, work.GetAnnotations(), karmada.AnnotationHeldTemplate)
+	},
+	"a Secret's value does not go into an annotation": func(t *testing.T, f *fixture) {
+		a := f.propagate(`{apiVersion: v1, kind: Secret, metadata: {name: app, namespace: `+f.namespace+`}, data: {key: c2VjcmV0}}`, inMember1, nil)
+		own := plaintext("/data/key", `data: {key: b3du}`)
+		f.write(a, "member1", own)
+		f.pause(withMoves)
+		work := f.write(a, "member1", own)
+		assert.False(t, markOf(work).Waiting)
+		assert.NotContains(t, string(kt.JSON(t, work)), "c2VjcmV0")
+	},
+	"only Karmada's write dispatches a Work that waits": func(t *testing.T, f *fixture) {
+		a := f.configMap(inMember1)
+		f.pause(withMoves)
+		f.write(a, "member1", none)
+		strict := f.pause(ofApp)
+		work := f.write(a, "member2", none)
+		f.delete(strict)
+		assert.True(t, markOf(f.admit(work, work)).New)
+		requireDispatched(t, f.write(a, "member2", none))
+	},
+	"a paused dependency goes where it is pinned": func(t *testing.T, f *fixture) {
+		a := f.configMap(f.requiredBy("app-configmap", "member2"), paused)
+		f.write(a, "member1", none)
+		f.patch(a.template, debug)
+		work := f.write(a, "member2", none)
+		requireDispatched(t, work)
+		assert.Equal(t, "info", level(t, work))
+	},
+	"a paused dependency follows no parent that is elsewhere or gone": func(t *testing.T, f *fixture) {
+		parent, a := f.pod(usesApp, withDeps), f.configMap(f.requiredBy("web-pod", "member1"), paused)
+		f.write(a, "member1", none)
+		assertWaits(t, f.write(a, "member2", none), "")
+		f.patch(a.binding, `spec: {%s}`, f.requiredBy("web-pod", "member2"))
+		f.delete(parent.binding)
+		assertWaits(t, f.write(a, "member2", none), "")
+	},
+	"a dependency that was paused from the start is a problem for its parent": func(t *testing.T, f *fixture) {
+		f.pod(usesApp, withDeps)
+		a := f.configMap(f.requiredBy("web-pod", "member1"), paused)
+		f.delete(a.work)
+		assertWaits(t, f.write(a, "member1", none), "it was paused before any cluster had it")
+	},
+}
+
+// requiredBy returns the spec of a binding that another needs in a cluster.
+func (f *fixture) requiredBy(binding, cluster string) string {
+	return `requiredBy: [{namespace: ` + f.namespace + `, name: ` + binding + `, clusters: [{name: ` + cluster + `}]}]`
+}
