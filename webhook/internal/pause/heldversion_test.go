@@ -42,7 +42,12 @@ var heldVersionCases = cases{
 	"nor one whose patch does not apply":       damagedSource(undoneBy(`[{"op":"remove","path":"/absent"}]`)),
 	"nor one whose patch leads to no object":   damagedSource(undoneBy(`[{"op":"remove","path":"/kind"}]`)),
 	"nor one of a Work that is no longer held": damagedSource(`metadata: {annotations: {holdfast.dev/held: null}}`),
-	"nor one that was never dispatched":        damagedSource(`metadata: {annotations: {holdfast.dev/held: '{"version":1,"new":true}'}}`),
+	"a Work that was never dispatched does not pass its manifest on": func(t *testing.T, f *fixture) {
+		a := f.configMap(inMember1, debug)
+		f.pause(withMoves)
+		f.write(a, "member2", none)
+		assertWaits(t, f.write(a, "member2", none), noHeldVersion)
+	},
 	"a cluster that an earlier pause has kept behind does not pass its version on": func(t *testing.T, f *fixture) {
 		a := f.configMap(inMember1)
 		f.pause(`cluster: member1`)

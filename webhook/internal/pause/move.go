@@ -112,8 +112,13 @@ func (r *Reconciler) keepCapacity(ctx context.Context, w *write) (tree.Value, er
 	if s == nil || !s.binding.DividesReplicas() {
 		return w.incoming, err
 	}
+	var share, lacking int64
 	for _, target := range s.binding.Spec.Clusters {
-		if target.Name == clusterOf(w.incoming) || !r.causeIn(s, target.Name).holdsMoves() {
+		if target.Name == clusterOf(w.incoming) {
+			share = int64(target.Replicas)
+			continue
+		}
+		if !r.causeIn(s, target.Name).holdsMoves() {
 			continue
 		}
 		running := int64(0)
@@ -126,9 +131,13 @@ func (r *Reconciler) keepCapacity(ctx context.Context, w *write) (tree.Value, er
 				running, _ = work.Get(path...).Int()
 			}
 		}
-		now += max(int64(target.Replicas)-running, 0)
+		lacking += max(int64(target.Replicas)-running, 0)
 	}
-	return w.incoming.With(tree.NewInt(min(now, before)), path...), nil
+	if lacking == 0 {
+		return w.incoming, nil
+	}
+	// They are added to the binding's share, since the manifest has them already if the API server asks again.
+	return w.incoming.With(tree.NewInt(min(max(now, share+lacking), before)), path...), nil
 }
 
 // isNeededIn reports whether a parent is on its way to a cluster, and needs the source's object there.

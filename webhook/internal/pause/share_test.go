@@ -63,6 +63,10 @@ var shareCases = cases{
 	"it keeps none for a cluster that is not paused": func(t *testing.T, f *fixture) {
 		assert.Equal(t, "hub.example/web:1 x1", f.reschedule(f.dividedDeployment(3, 1, `cluster: member3`), 1, 3))
 	},
+	"an override lowers its replicas while the paused one lacks none": func(t *testing.T, f *fixture) {
+		a := f.dividedDeployment(3, 1, `cluster: member2`)
+		assert.Equal(t, "hub.example/web:1 x2", running(t, f.write(a, "member1", plaintext("/spec/replicas", `spec: {replicas: 2}`))))
+	},
 	"it keeps none for a cluster whose pause allows moves": func(t *testing.T, f *fixture) {
 		assert.Equal(t, "hub.example/web:1 x1", f.reschedule(f.dividedDeployment(3, 1, `cluster: member2, `+withMoves), 1, 3))
 	},
