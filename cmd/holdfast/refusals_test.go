@@ -76,7 +76,8 @@ func TestARefusedWorkShowsWithoutKarmadasEvents(t *testing.T) {
 	const event = "app WorkRefused: In cluster member1: ConfigMap/shop/app: " + cause
 	template, binding := r.template("app", `holdfast.dev/script: missing`)
 	dispatch := func() { _, _ = r.api.Dispatch(t, template, "member1") }
-	r.awaitEvents(dispatch, event)
+	dispatch() // Only once: a later refusal could still be unwritten when the binding changes, and count for the new version.
+	r.awaitEvents(func() {}, event)
 	assert.Regexp(t, `member1 .*stuck \(hook\): .*`+cause, r.output("status cm app -n shop"))
 	assert.Regexp(t, `(?m)^works +FAILED +stuck: ConfigMap/shop/app in member1 \(`+cause, r.output("doctor"))
 
