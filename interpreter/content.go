@@ -37,8 +37,7 @@ func templateKeys(o Object) ownKeys {
 
 // isBookkeeping reports whether a label or annotation is a record of Karmada's, Holdfast's, kubectl's or a controller's.
 func isBookkeeping(key string) bool {
-	return strings.Contains(key, karmadakeys.Domain) || strings.HasPrefix(key, "holdfast.dev/") || key == karmadakeys.LastApplied ||
-		strings.HasPrefix(key, "deployment.kubernetes.io/") || key == "deprecated.daemonset.template.generation"
+	return karmadakeys.IsRecord(key) || key == karmadakeys.RetainReplicas || strings.HasPrefix(key, "holdfast.dev/")
 }
 
 // contentOf returns what is merged of o: all but its identity, its status, and the metadata that is not own.

@@ -108,7 +108,7 @@ func TestDoctorReachesARegisteredServer(t *testing.T) {
 	server := kt.Start(t, webhook.Options{Karmada: api.Config, Listen: kt.FreeAddress(t)})
 	api.AwaitAdmission(t)
 	_, output := holdfast(t.Context(), "doctor", "--kubeconfig", api.Kubeconfig)
-	assert.Contains(t, output, "Karmada asks "+server.URL+"/interpret\n")
+	assert.Contains(t, output, "Karmada asks "+server.URL+"/interpret/(hidden)\n")
 	assert.Regexp(t, `(?m)^admission +ok`, output)
 	assert.Regexp(t, `(?m)^installation +ok.*\nleader +ok`, output)
 }

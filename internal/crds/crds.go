@@ -11,9 +11,11 @@ import (
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
 	"holdfast.dev/holdfast/internal/karmada"
+	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
 )
 
@@ -41,6 +43,15 @@ func Names() []string {
 // Ref names a CustomResourceDefinition.
 func Ref(name string) karmada.Ref {
 	return karmada.Ref{Resource: apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"), Name: name}
+}
+
+// Of returns the CustomResourceDefinition of a kind, or nil if it is served without one.
+func Of(ctx context.Context, c *karmada.Client, kind schema.GroupVersionKind) (*interpreter.Object, error) {
+	ref, err := c.RefOf(karmada.Template{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind})
+	if err != nil {
+		return nil, err
+	}
+	return karmada.Find[interpreter.Object](ctx, c, Ref(ref.Resource.GroupResource().String()))
 }
 
 // Rights returns what a server needs to install the definitions and to save edits.

@@ -1,6 +1,8 @@
-// Package karmadakeys names the labels and annotations that Karmada and kubectl write. It imports nothing,
-// so that every package may use it.
+// Package karmadakeys names the labels and annotations that Karmada and kubectl write. It imports no other package
+// of ours, so that each may use it.
 package karmadakeys
+
+import "strings"
 
 // Domain is part of every key of Karmada's.
 const Domain = "karmada.io/"
@@ -52,3 +54,10 @@ const (
 
 // ExecutionPrefix and a cluster's name make the namespace of that cluster's Works.
 const ExecutionPrefix = "karmada-es-"
+
+// IsRecord reports whether Karmada, kubectl or a controller keeps a label or annotation for itself, so
+// that it says nothing of what a user wants.
+func IsRecord(key string) bool {
+	return strings.Contains(key, Domain) && key != RetainReplicas || key == LastApplied ||
+		strings.HasPrefix(key, "deployment.kubernetes.io/") || key == "deprecated.daemonset.template.generation"
+}

@@ -77,19 +77,11 @@ func (p *Plane) readSchema(ctx context.Context, kind schema.GroupVersionKind) (t
 	if scheme.Scheme.Recognizes(kind) {
 		return tree.Value{}, nil
 	}
-	ref, err := p.client.RefOf(karmada.Template{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind})
-	if err != nil {
+	crd, err := crds.Of(ctx, p.client, kind)
+	if crd == nil {
 		return tree.Value{}, err
 	}
-	stored, err := karmada.Find[tree.Value](ctx, p.client, crds.Ref(ref.Resource.GroupResource().String()))
-	if stored == nil {
-		return tree.Value{}, err
-	}
-	crd, err := interpreter.NewObject(*stored)
-	if err != nil {
-		return tree.Value{}, err
-	}
-	return interpreter.SchemaOf(crd, kind), nil
+	return interpreter.SchemaOf(*crd, kind), nil
 }
 
 // Schema returns what a registered kind's CRD says of its lists. It never blocks.

@@ -20,16 +20,10 @@ func mayHaveNulls(ctx context.Context, client *karmada.Client, kind schema.Group
 	if scheme.Scheme.Recognizes(kind) {
 		return slices.Contains(freeForm, kind.Kind), nil
 	}
-	ref, err := client.RefOf(karmada.Template{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind})
-	if meta.IsNoMatchError(err) {
+	crd, err := crds.Of(ctx, client, kind)
+	if meta.IsNoMatchError(err) || apierrors.IsForbidden(err) {
 		return true, nil
-	} else if err != nil {
-		return true, err
-	}
-	crd, err := karmada.Get[tree.Value](ctx, client, crds.Ref(ref.Resource.GroupResource().String()))
-	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
-		return true, nil
-	} else if err != nil {
+	} else if crd == nil {
 		return true, err
 	}
 	for _, version := range crd.Get("spec", "versions").Items() {

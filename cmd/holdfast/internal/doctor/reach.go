@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
 
@@ -21,11 +20,6 @@ import (
 )
 
 func (d *doctor) url() (*url.URL, error) { return url.Parse(*d.webhook.ClientConfig.URL) }
-
-// token matches the secret last step of a registered URL, which Karmada's messages quote too.
-var token = regexp.MustCompile(`(/interpret|/admit/restore)/[\w-]+($|[^\w/-])`)
-
-func withoutTokens(text string) string { return token.ReplaceAllString(text, "$1$2") }
 
 func isClusterInternal(host string) bool {
 	return strings.HasSuffix(host, ".svc") || strings.Contains(host, ".svc.") || !strings.ContainsAny(host, ".:") && host != "localhost"

@@ -98,8 +98,7 @@ func (c *Copy) overridden(ctx context.Context, client *karmada.Client, template 
 func userContent(o interpreter.Object) tree.Value {
 	part := o.Without("status").Without("metadata").Get()
 	isBookkeeping := func(key string, _ tree.Value) bool {
-		return strings.Contains(key, karmadakeys.Domain) || strings.Contains(key, karmadakeys.LastApplied) ||
-			strings.HasPrefix(key, "deployment.kubernetes.io/") || strings.HasPrefix(key, "holdfast.dev/pause") ||
+		return karmadakeys.IsRecord(key) || strings.HasPrefix(key, "holdfast.dev/pause") ||
 			key == interpreter.AnnotationBase || key == interpreter.AnnotationBaseText
 	}
 	for _, field := range []string{"labels", "annotations"} {

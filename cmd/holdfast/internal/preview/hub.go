@@ -15,6 +15,7 @@ import (
 
 	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
 	"holdfast.dev/holdfast/cmd/holdfast/internal/override"
+	"holdfast.dev/holdfast/internal/crds"
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
@@ -178,17 +179,16 @@ func (h *hub) schema(ctx context.Context, t karmada.Template) tree.Value {
 	if known, found := h.schemas[kind]; found {
 		return known
 	}
-	crds := h.crds
-	if ref, err := h.client.RefOf(t); err == nil && !isBuiltIn(kind) {
-		live, err := h.client.LiveTemplate(ctx, karmada.Template{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Name: ref.Resource.GroupResource().String()})
-		if live != nil {
-			crds = append(slices.Clip(crds), *live)
-		} else if err != nil {
+	definitions := h.crds
+	if !isBuiltIn(kind) {
+		if live, err := crds.Of(ctx, h.client, kind); live != nil {
+			definitions = append(slices.Clip(definitions), *live)
+		} else if err != nil && !meta.IsNoMatchError(err) {
 			h.doubt("the list keys of %s: %v", t.Kind, err)
 		}
 	}
 	h.schemas[kind] = tree.Value{}
-	for _, crd := range crds {
+	for _, crd := range definitions {
 		if found := interpreter.SchemaOf(crd, kind); found.Exists() {
 			h.schemas[kind] = found
 			break

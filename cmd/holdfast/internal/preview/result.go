@@ -115,10 +115,7 @@ func ownMetadata(o interpreter.Object) (part tree.Value) {
 	for _, field := range []string{"annotations", "labels"} {
 		values := map[string]tree.Value{}
 		for key, value := range o.Get("metadata", field).Fields() {
-			isRecord := strings.Contains("."+key, "."+karmadakeys.Domain) && key != karmadakeys.RetainReplicas || key == karmadakeys.LastApplied ||
-				strings.HasPrefix(key, "deployment.kubernetes.io/") || key == "deprecated.daemonset.template.generation" ||
-				strings.HasPrefix(key, "holdfast.dev/pause") || key == karmada.AnnotationHotfixUndo
-			if !isRecord {
+			if !karmadakeys.IsRecord(key) && !strings.HasPrefix(key, "holdfast.dev/pause") && key != karmada.AnnotationHotfixUndo {
 				values[key] = value
 			}
 		}
