@@ -130,4 +130,17 @@ var deletionCases = cases{
 		_, err := f.tryDelete(a.work)
 		assert.Error(t, err)
 	},
+	"a request with broken metadata causes no look-up": func(t *testing.T, f *fixture) {
+		a := f.configMap(nowhere, paused)
+		f.takeRequests()
+		for _, broken := range []string{`name: null`, `generation: text`} {
+			assert.Empty(t, f.refusal(kt.Merged(t, a.work, `metadata: {%s}`, broken)), broken)
+		}
+		assert.Empty(t, f.takeRequests())
+	},
+	"a mark that the index has not seen yet counts": func(t *testing.T, f *fixture) {
+		a := f.configMap(inMember2)
+		newer := kt.Merged(t, a.work, `metadata: {resourceVersion: "999999999", annotations: {holdfast.dev/removal-held: '{"version":1,"frozen":true}'}}`)
+		assert.Equal(t, notReplaced, f.refusal(newer))
+	},
 }

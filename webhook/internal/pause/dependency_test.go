@@ -128,4 +128,23 @@ var dependencyCases = cases{
 		assert.True(t, f.removalMark(a.work).Frozen)
 		assert.Equal(t, []string{"member1"}, f.storedBinding(a).Pinned())
 	},
+	"a parent whose pause has run out keeps nothing": func(t *testing.T, f *fixture) {
+		f.pod(usesApp, withDeps, `metadata: {annotations: {holdfast.dev/paused-until: "2001-01-01T00:00:00Z"}}`)
+		assert.Empty(t, f.refusal(f.configMap(onlyDependency).work))
+	},
+	"only a held parent that propagates dependencies has them looked at": func(t *testing.T, f *fixture) {
+		parent := f.pod(usesApp, withDeps, paused)
+		f.configMap(onlyDependency)
+		f.leader.Store(true)
+		assert.NotContains(t, f.turn(parent.template), "app-configmap")
+		f.patch(parent.work, held)
+		assert.Contains(t, f.turn(parent.template), "app-configmap")
+		f.patch(parent.binding, `spec: {propagateDeps: false}`)
+		assert.NotContains(t, f.turn(parent.template), "app-configmap")
+	},
+	"a workload with its own policy reads no neighbour's manifest": func(t *testing.T, f *fixture) {
+		f.pod(usesApp, withDeps, paused)
+		f.reconcile(f.deployment(inMember1))
+		assert.NotContains(t, f.takeRequests(), "GET works")
+	},
 }

@@ -2,16 +2,21 @@ package pause
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
 	"holdfast.dev/holdfast/internal/karmada"
 )
 
 // This file is for the tests, which are in another package because karmadatest imports this one.
+
+// AsPause decodes a Pause for its informer.
+var AsPause = asPause
 
 // Reconcile reconciles a binding once, and returns when to come back.
 func (r *Reconciler) Reconcile(ctx context.Context, binding karmada.Ref) (time.Duration, error) {
@@ -56,4 +61,80 @@ func (r *Reconciler) SeenVersion(of karmada.Template) string {
 		return metadata.GetResourceVersion()
 	}
 	return ""
+}
+
+// Timers counts the timers that wait for the end of a pause.
+func (r *Reconciler) Timers() int {
+	r.resources.mutex.Lock()
+	ofPauses := len(r.resources.ends)
+	r.resources.mutex.Unlock()
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return ofPauses + len(r.ends)
+}
+
+// A RecordedQueue is a Reconciler's queue, which notes what is added to it.
+type RecordedQueue struct {
+	priorityqueue.PriorityQueue[karmada.Ref]
+	reconciler *Reconciler
+	// chosen is what Get returns during Turn.
+	chosen *karmada.Ref
+
+	mutex sync.Mutex
+	added []string
+}
+
+// RecordQueue must be called before any informer runs.
+func (r *Reconciler) RecordQueue() *RecordedQueue {
+	q := &RecordedQueue{PriorityQueue: r.queue, reconciler: r}
+	r.queue = q
+	return q
+}
+
+func (q *RecordedQueue) note(binding karmada.Ref, how string) {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	q.added = append(q.added, binding.Name+how)
+}
+
+func (q *RecordedQueue) Add(binding karmada.Ref) { q.AddWithOpts(priorityqueue.AddOpts{}, binding) }
+
+func (q *RecordedQueue) AddRateLimited(binding karmada.Ref) {
+	q.PriorityQueue.AddRateLimited(binding)
+	q.note(binding, " again")
+}
+
+func (q *RecordedQueue) AddWithOpts(o priorityqueue.AddOpts, bindings ...karmada.Ref) {
+	q.PriorityQueue.AddWithOpts(o, bindings...)
+	how := ""
+	if o.After > 0 {
+		how = fmt.Sprint(" in ", o.After)
+	} else if o.Priority != nil && *o.Priority < 0 {
+		how = " as routine"
+	}
+	for _, binding := range bindings {
+		q.note(binding, how)
+	}
+}
+
+func (q *RecordedQueue) Get() (binding karmada.Ref, closed bool) {
+	if q.chosen != nil {
+		return *q.chosen, false
+	}
+	return q.PriorityQueue.Get()
+}
+
+// Take returns the names of the bindings added since the last call, each with when it is due.
+func (q *RecordedQueue) Take() (added []string) {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	added, q.added = q.added, nil
+	return added
+}
+
+// Turn is one turn of a worker that has been given this binding. Run must not be running.
+func (q *RecordedQueue) Turn(ctx context.Context, binding karmada.Ref) {
+	q.chosen = &binding
+	q.reconciler.next(ctx)
+	q.chosen = nil
 }

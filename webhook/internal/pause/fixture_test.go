@@ -52,6 +52,7 @@ func TestReconciler(t *testing.T) {
 		"held version": heldVersionCases, "refused write": refusedWriteCases, "share": shareCases,
 		"deletion": deletionCases, "dependency": dependencyCases, "move": moveCases, "override": overrideCases,
 		"reconcile": reconcileCases, "removal": removalCases, "resource": resourceCases, "run": runCases,
+		"failure": failureCases, "trigger": triggerCases,
 	} {
 		for name, test := range all {
 			t.Run(group+"/"+name, func(t *testing.T) {
@@ -71,6 +72,7 @@ type fixture struct {
 	namespace  string
 	reconciler *pause.Reconciler
 	recorder   *events.Recorder
+	queue      *pause.RecordedQueue
 	// watched are the objects that sync waits for.
 	watched []kt.Object
 	logs    kt.Buffer
@@ -101,6 +103,7 @@ func newReplica(t *testing.T, api *kt.APIServer, through *transport) *fixture {
 		PausesChanged: func() { f.pausesChanged.Add(1) },
 	})
 	require.NoError(t, err)
+	f.queue = f.reconciler.RecordQueue()
 	f.start(index.Run)
 	f.start(f.recorder.Run)
 	f.start(f.reconciler.Inform)
@@ -181,6 +184,15 @@ func (f *fixture) tryReconcile(a app) error {
 func (f *fixture) reconcile(a app) {
 	f.t.Helper()
 	require.NoError(f.t, f.tryReconcile(a))
+}
+
+// nextLook reconciles, and returns when to come back.
+func (f *fixture) nextLook(a app) time.Duration {
+	f.t.Helper()
+	f.sync()
+	wait, err := f.reconciler.Reconcile(f.t.Context(), nameOf(a.template).Binding())
+	require.NoError(f.t, err)
+	return wait
 }
 
 // tryDelete asks about a dry run, and returns why the Work is kept, or "" if it may go.

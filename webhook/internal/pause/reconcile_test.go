@@ -13,6 +13,7 @@ import (
 	"holdfast.dev/holdfast/internal/karmada"
 	kt "holdfast.dev/holdfast/internal/karmadatest"
 	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/webhook/internal/pause"
 )
 
 var reconcileCases = cases{
@@ -85,15 +86,9 @@ var reconcileCases = cases{
 		a := f.configMap(inMember1, paused)
 		f.pause(ofApp)
 		work := f.write(a, "member1", none)
-		nextLook := func() time.Duration {
-			f.sync()
-			wait, err := f.reconciler.Reconcile(t.Context(), nameOf(a.template).Binding())
-			require.NoError(t, err)
-			return wait
-		}
-		assert.Zero(t, nextLook())
+		assert.Zero(t, f.nextLook(a))
 		f.patch(work, heldWith, `"byHook":true`)
-		assert.Equal(t, 30*time.Second, nextLook())
+		assert.Equal(t, 30*time.Second, f.nextLook(a))
 	},
 	"a change that waits raises an Event": func(t *testing.T, f *fixture) {
 		a := f.configMap(inMember1, paused)
@@ -165,4 +160,57 @@ var reconcileCases = cases{
 		f.reconcile(a)
 		assert.Nil(t, f.removalMark(a.work))
 	},
+	"a binding without Works costs no request": func(t *testing.T, f *fixture) {
+		a := f.configMap(inMember1, paused)
+		f.delete(a.work)
+		f.takeRequests()
+		f.reconcile(a)
+		assert.Empty(t, f.takeRequests())
+	},
+	"a Work that Karmada is about to delete wakes nothing": func(t *testing.T, f *fixture) {
+		a := f.configMap(nowhere)
+		f.patch(a.work, held)
+		f.reconcile(a)
+		assert.Zero(t, f.syncs(a))
+	},
+	"a mark that names a deleted Pause is renewed if Karmada does not write the Work": func(t *testing.T, f *fixture) {
+		a, p := f.configMap(inMember1), f.pause(ofApp)
+		f.write(a, "member1", none)
+		f.delete(p)
+		f.takeRequests()
+		assert.Equal(t, 3*time.Second, f.nextLook(a))
+		assert.NotContains(t, f.takeRequests(), "PATCH works", "Karmada goes first")
+		f.reconcile(a)
+		assert.Contains(t, f.takeRequests(), "PATCH works")
+	},
+	"a pause that has just ended is looked at again in a second": func(t *testing.T, f *fixture) {
+		a := f.configMap(inMember1)
+		f.patch(a.work, heldWith, `"until":"`+time.Now().Format(time.RFC3339)+`"`)
+		assert.Equal(t, time.Second, f.nextLook(a))
+	},
+	"a Pause that is known to be gone is not asked for": func(t *testing.T, f *fixture) {
+		a, p := f.configMap(nowhere), f.pause(ofApp)
+		work := f.write(a, "member1", none)
+		f.delete(p)
+		f.queued()
+		f.takeRequests()
+		assert.Empty(t, f.refusal(work))
+		assert.NotContains(t, f.takeRequests(), "GET pauses")
+
+		later := newReplica(t, f.APIServer, &transport{only: f.namespace})
+		assert.Empty(t, later.refusal(work))
+		assert.Contains(t, later.takeRequests(), "GET pauses")
+		assert.Empty(t, later.refusal(work))
+		assert.NotContains(t, later.takeRequests(), "GET pauses")
+	},
+}
+
+// Only a definition without the pattern for spec.until stores such a Pause.
+func TestAPauseWhoseEndCannotBeReadNeverEnds(t *testing.T) {
+	decoded, err := pause.AsPause(kt.YAML(t, `{apiVersion: holdfast.dev/v1alpha1, kind: Pause, spec: {until: "2001-01-01t00:00:00z", cluster: member1}}`))
+	require.NoError(t, err)
+	p, ok := decoded.(*karmada.Pause)
+	require.True(t, ok)
+	assert.True(t, p.IsActive(time.Now()))
+	assert.Equal(t, "member1", p.Spec.Cluster)
 }

@@ -22,6 +22,14 @@ func (f *fixture) awaitRemovalMark(work kt.Object) {
 	kt.Eventually(f.t, func(c *assert.CollectT) { assert.NotEmpty(c, f.removalMark(work)) })
 }
 
+// turn gives a template's binding to a worker, and returns what that causes to be queued.
+func (f *fixture) turn(template kt.Object) []string {
+	f.queued()
+	f.takeRequests()
+	f.queue.Turn(f.t.Context(), nameOf(template).Binding())
+	return f.queued()
+}
+
 var runCases = cases{
 	"the leader finds a resume that changes no Work": func(t *testing.T, f *fixture) {
 		a := f.configMap(inMember1, paused)
@@ -82,13 +90,11 @@ var runCases = cases{
 		f.write(a, "member1", none)
 		left := f.dispatch(a.template, "member2")
 		f.leader.Store(true)
-		f.start(f.reconciler.Run)
-		f.awaitRemovalMark(left)
-		kt.Eventually(t, func(c *assert.CollectT) {
-			f.takeRequests()
-			time.Sleep(3500 * time.Millisecond) // Longer than any retry that a reconcile asks for.
-			assert.Empty(c, f.takeRequests())
-		})
+		f.turn(a.template)
+		require.NotNil(t, f.removalMark(left))
+		f.turn(a.template) // Its own writes cause this one.
+		assert.Empty(t, f.turn(a.template), "nothing is queued, for now or for later")
+		assert.Subset(t, []string{"GET resourcebindings", "GET configmaps", "GET namespaces", "GET clusters"}, f.takeRequests())
 	},
 	"a failure is logged and tried again": func(t *testing.T, f *fixture) {
 		a := f.configMap(nowhere, paused)
@@ -100,5 +106,42 @@ var runCases = cases{
 		kt.Eventually(t, func(c *assert.CollectT) { assert.Contains(c, f.logs.String(), "cannot follow a pause") })
 		f.fault.Store(nil)
 		f.awaitRemovalMark(a.work)
+	},
+	"a worker comes back to a hook's pause": func(t *testing.T, f *fixture) {
+		a := f.configMap(inMember1, paused)
+		f.patch(a.work, heldWith, `"byHook":true`)
+		f.leader.Store(true)
+		assert.Equal(t, []string{"app-configmap in 30s"}, f.turn(a.template))
+	},
+	"a follower reads no binding of a kind that it watches": func(t *testing.T, f *fixture) {
+		assert.Empty(t, f.turn(f.configMap(inMember1, paused).template))
+		assert.Empty(t, f.takeRequests())
+	},
+	"a kind is looked for again after an error, but not if it or the binding is gone": func(t *testing.T, f *fixture) {
+		widget := kt.YAML(t, `{apiVersion: example.com/v1, kind: Widget, metadata: {namespace: %s, name: app}}`, f.namespace)
+		assert.Empty(t, f.turn(widget))
+		f.Bind(t, widget, inMember1)
+		assert.Empty(t, f.turn(widget))
+		for _, path := range []string{"/resourcebindings/", "/example.com/"} {
+			f.fail(http.MethodGet, path, http.StatusInternalServerError)
+			assert.Equal(t, []string{"app-widget again"}, f.turn(widget), path)
+		}
+	},
+	"a held template that cannot be watched is read every 30 s": func(t *testing.T, f *fixture) {
+		f.fail(http.MethodGet, "/v1/serviceaccounts", http.StatusForbidden)
+		a := f.propagate(`{apiVersion: v1, kind: ServiceAccount, metadata: {name: app, namespace: `+f.namespace+`}}`, inMember1, []string{paused})
+		f.watched = []kt.Object{a.work}
+		f.patch(a.work, held)
+		kt.Eventually(t, func(c *assert.CollectT) { assert.Contains(c, f.logs.String(), "cannot watch templates") })
+		assert.Equal(t, 30*time.Second, f.nextLook(a))
+	},
+	"the leader clears what is left on a cluster-wide binding without Works": func(t *testing.T, f *fixture) {
+		binding := f.Create(t, `{apiVersion: work.karmada.io/v1alpha2, kind: ClusterResourceBinding,
+			metadata: {name: %[1]s-namespace, labels: {case: %[1]s}, annotations: {holdfast.dev/held: '{"version":1}'}},
+			spec: {resource: {apiVersion: v1, kind: Namespace, name: %[1]s}, requiredBy: [{name: %[1]s-namespace, clusters: [{name: member1}]}]}}`, f.namespace)
+		f.leader.Store(true)
+		f.start(f.reconciler.Run)
+		kt.Eventually(t, func(c *assert.CollectT) { assert.Empty(c, f.Read(t, binding).GetAnnotations()) })
+		assert.Empty(t, f.storedBinding(app{binding: binding}).Pinned())
 	},
 }

@@ -111,8 +111,10 @@ var removalCases = cases{
 		assert.Contains(t, f.refusal(a.work), "a change waits")
 		f.patch(a.template, `data: {level: info}`)
 		assert.NotEmpty(t, f.refusal(a.work))
-		f.reconcile(a)
-		require.Empty(t, f.refusal(a.work))
+		for range 2 {
+			f.reconcile(a)
+			require.Empty(t, f.refusal(a.work))
+		}
 		f.delete(a.work)
 		requireDispatched(t, f.admit(f.desired(a, "member2", none)))
 		f.patch(a.template, debug)
@@ -146,5 +148,38 @@ var removalCases = cases{
 		f.patch(a.binding, appliedInMember2)
 		f.reconcile(a)
 		assert.JSONEq(t, parents, f.bindingField(a, "requiredBy"))
+	},
+	"a Work that was never dispatched waits for no replacement": func(t *testing.T, f *fixture) {
+		a := f.configMap(inMember2)
+		f.pause(withMoves)
+		f.patch(a.work, heldWith, `"new":true`)
+		assert.Empty(t, f.refusal(a.work))
+	},
+	"scaling down empties no cluster, even if moves pass": func(t *testing.T, f *fixture) {
+		a := f.deployment(divided + `, replicas: 4, clusters: [{name: member1, replicas: 2}, {name: member2, replicas: 2}]`)
+		f.write(a, "member1", replicas(2))
+		f.write(a, "member2", replicas(2))
+		f.pause(withMoves)
+		work := f.write(a, "member1", replicas(2))
+		f.write(a, "member2", replicas(2))
+		f.patch(a.binding, appliedInMember2)
+		f.patch(a.binding, `spec: {clusters: [{name: member2, replicas: 4}]}`)
+		assert.Empty(t, f.refusal(work), "a move")
+		f.patch(a.template, `spec: {replicas: 1}`)
+		f.patch(a.binding, `spec: {replicas: 1, clusters: [{name: member2, replicas: 1}]}`)
+		f.failEach(func() error { _, err := f.tryDelete(work); return err })
+		assert.Equal(t, "Deployment/web is paused", f.refusal(work))
+	},
+	"a paused replacement counts only if it has its replicas, or can get them": func(t *testing.T, f *fixture) {
+		a := f.deployment(`placement: {}, clusters: [{name: member2, replicas: 4}]`)
+		f.patch(f.dispatch(a.template, "member2"), heldWith, `"waiting":true`)
+		f.patch(a.binding, appliedInMember2)
+		p := f.pause(`cluster: member2`)
+		f.failEach(func() error { _, err := f.tryDelete(a.work); return err })
+		assert.Empty(t, f.refusal(a.work))
+		f.patch(a.binding, `spec: {clusters: [{name: member2, replicas: 5}]}`)
+		assert.Equal(t, "its replacement in member2 is paused", f.refusal(a.work))
+		f.patch(p, `spec: {%s}`, withMoves)
+		assert.Empty(t, f.refusal(a.work))
 	},
 }

@@ -73,9 +73,6 @@ func (x *templates) knowsKindOf(binding karmada.Ref) bool {
 // watch follows a template's kind until ctx ends, unless it does so already.
 func (x *templates) watch(ctx context.Context, of karmada.Template) error {
 	kind := of.GroupVersionKind()
-	if x.kind(kind) != nil {
-		return nil
-	}
 	ref, err := x.client.RefOf(of)
 	if err != nil {
 		return err

@@ -15,6 +15,8 @@ type transport struct {
 	// only is the case's namespace, and the value of the label "case" on what it makes elsewhere.
 	only  string
 	fault atomic.Pointer[fault]
+	// refuses, if set, picks requests that get a server error.
+	refuses atomic.Pointer[func(*http.Request) bool]
 	// hidesPauses makes a replica whose watch of Pauses lags.
 	hidesPauses bool
 
@@ -43,6 +45,9 @@ func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 			t.mutex.Lock()
 			t.requests = append(t.requests, r.Method+" "+path.Base(group))
 			t.mutex.Unlock()
+		}
+		if refuses := t.refuses.Load(); refuses != nil && (*refuses)(r) {
+			return &http.Response{StatusCode: http.StatusInternalServerError, Body: http.NoBody}, nil
 		}
 		if fault := t.fault.Load(); fault != nil && r.Method == fault.method && strings.Contains(r.URL.Path, fault.path) {
 			return &http.Response{StatusCode: fault.status, Body: io.NopCloser(strings.NewReader(""))}, nil
