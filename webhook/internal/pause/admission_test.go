@@ -8,17 +8,23 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/yaml"
 
 	"holdfast.dev/holdfast/internal/karmada"
 	kt "holdfast.dev/holdfast/internal/karmadatest"
 	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
 )
 
 // An override is a merge patch for the manifest, and the overriders in Karmada's record of it.
 type override struct{ effect, record string }
 
+// plaintext records that the value which effect has at path was put there.
 func plaintext(path, effect string) override {
-	return override{effect, fmt.Sprintf(`{"plaintext":[{"path":%q,"operator":"add"}]}`, path)}
+	text, _ := yaml.YAMLToJSON([]byte(effect)) // desired fails for an effect that is no YAML.
+	patch, _ := tree.Parse(text)
+	steps, _ := tree.ParsePointer(path)
+	return override{effect, fmt.Sprintf(`{"plaintext":[{"path":%q,"operator":"add","value":%s}]}`, path, patch.Get(steps...).AppendJSON(nil))}
 }
 
 var (

@@ -14,6 +14,7 @@ import (
 
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/internal/karmadakeys"
+	"holdfast.dev/holdfast/internal/override"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
 	"holdfast.dev/holdfast/webhook/internal/works"
@@ -64,14 +65,34 @@ func (r *Reconciler) undoPatch(ctx context.Context, w *write) tree.Value {
 		return tree.Value{}
 	}
 	template, _ := r.templateOf(ctx, w) // The pause must not wait for this. A move would say that it is missing.
-	if template == nil {
-		return tree.Value{}
-	}
-	generation, has := w.manifest.Annotation(karmadakeys.TemplateGeneration)
-	if live, _ := template.Get("metadata", "generation").Int(); has && generation != strconv.FormatInt(live, 10) {
+	if template == nil || !w.isRenderedFrom(*template) {
 		return tree.Value{}
 	}
 	return undoing(w.manifest, content(*template))
+}
+
+// isRenderedFrom reports whether Karmada has made the manifest from this version of the template. It may
+// have changed since, and that change must not become part of the held version.
+func (w *write) isRenderedFrom(template interpreter.Object) bool {
+	if live, has := template.Get("metadata", "generation").Int(); has {
+		generation, isStated := w.manifest.Annotation(karmadakeys.TemplateGeneration)
+		return !isStated || generation == strconv.FormatInt(live, 10)
+	}
+	// A hot-fix adds Holdfast's annotations, and admission gives back those that an override has dropped.
+	written := func(o interpreter.Object) tree.Value {
+		for key := range o.Get("metadata", "annotations").Fields() {
+			if strings.HasPrefix(key, karmada.Group+"/") {
+				o = o.Without("metadata", "annotations", key)
+			}
+		}
+		return content(override.Pruned(o)).Get()
+	}
+	if written(template).Equal(written(w.manifest)) { // The record may be of a deleted policy.
+		return true
+	}
+	applied := overridesOf(w.incoming)
+	rendered, err := override.Replay(template, applied[:]...)
+	return err == nil && written(rendered).Equal(written(w.manifest))
 }
 
 // undoing returns the patch from a manifest's content to a template's, unless that must not be kept.

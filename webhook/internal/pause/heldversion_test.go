@@ -32,6 +32,20 @@ func damagedSource(patch string) func(*testing.T, *fixture) {
 	}
 }
 
+// editedBeforeAdmission is the case that the template changes after Karmada has made the first held Work from it.
+func editedBeforeAdmission(own override, edit string) func(*testing.T, *fixture) {
+	return func(t *testing.T, f *fixture) {
+		a := f.configMap(inMember1, `data: {app.json: '{"pool":1}'}`)
+		f.write(a, "member1", own)
+		f.pause(withMoves)
+		stored, incoming := f.desired(a, "member1", own)
+		require.Contains(t, f.admit(stored, incoming).GetAnnotations(), karmada.AnnotationHeldTemplate, "before the edit")
+		f.patch(a.template, "%s", edit)
+		require.NoError(t, f.Client.Update(t.Context(), f.admit(stored, incoming)))
+		assertWaits(t, f.write(a, "member2", none), noHeldVersion)
+	}
+}
+
 func undoneBy(patch string) string {
 	return `metadata: {annotations: {holdfast.dev/held-template: '` + patch + `'}}`
 }
@@ -92,6 +106,20 @@ var heldVersionCases = cases{
 		work := f.write(a, "member2", none)
 		requireDispatched(t, work)
 		assert.Equal(t, "hub.example/web:1 x4", running(t, work))
+	},
+	"nor is one that has no generation to tell": editedBeforeAdmission(plaintext("/data/east", `data: {east: e}`), debug),
+	"nor one with a new key":                    editedBeforeAdmission(plaintext("/data/east", `data: {east: e}`), `data: {added: later}`),
+	"nor one with a new label":                  editedBeforeAdmission(plaintext("/data/east", `data: {east: e}`), `metadata: {labels: {added: later}}`),
+	"nor one with a change in an overridden file": editedBeforeAdmission(override{
+		effect: `data: {app.json: '{"pool":1,"zone":"east"}'}`,
+		record: `{"fieldOverrider":[{"fieldPath":"/data/app.json","json":[{"subPath":"/zone","operator":"add","value":"east"}]}]}`,
+	}, `data: {app.json: '{"pool":2}'}`),
+	"a Service is its own template, although Karmada leaves its address out": func(t *testing.T, f *fixture) {
+		a := f.propagate(`{apiVersion: v1, kind: Service, metadata: {name: app, namespace: `+f.namespace+`}, spec: {ports: [{port: 80}]}}`, inMember1, nil)
+		own := plaintext("/spec/sessionAffinity", `spec: {sessionAffinity: ClientIP, clusterIP: null, clusterIPs: null}`)
+		f.write(a, "member1", own)
+		f.pause(withMoves)
+		assert.Contains(t, f.write(a, "member1", own).GetAnnotations(), karmada.AnnotationHeldTemplate)
 	},
 	"a large value does not go into an annotation": func(t *testing.T, f *fixture) {
 		a, own := f.configMap(inMember1, `data: {level: `+strings.Repeat("x", 40<<10)+`}`), plaintext("/data/level", debug)

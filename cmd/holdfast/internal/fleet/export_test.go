@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"holdfast.dev/holdfast/cmd/holdfast/internal/override"
 	_ "holdfast.dev/holdfast/internal/karmadatest" // It fixes the seed.
+	"holdfast.dev/holdfast/internal/override"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
 )

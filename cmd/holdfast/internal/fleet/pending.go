@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"holdfast.dev/holdfast/cmd/holdfast/internal/override"
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/internal/karmadakeys"
+	"holdfast.dev/holdfast/internal/override"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
 )

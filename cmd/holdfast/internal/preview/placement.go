@@ -11,9 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
-	"holdfast.dev/holdfast/cmd/holdfast/internal/override"
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/internal/karmadakeys"
+	"holdfast.dev/holdfast/internal/override"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
 )

@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"holdfast.dev/holdfast/cmd/holdfast/internal/fleet"
-	"holdfast.dev/holdfast/cmd/holdfast/internal/override"
 	"holdfast.dev/holdfast/internal/karmada"
 	"holdfast.dev/holdfast/internal/karmadakeys"
+	"holdfast.dev/holdfast/internal/override"
 	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/lua"
 )
