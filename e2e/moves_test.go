@@ -76,6 +76,23 @@ func TestAMoveGetsTheHeldVersionWithItsOwnOverridesAndReplicas(t *testing.T) {
 	s.runs(member2, web, "6 of two.example/web:2")
 }
 
+func TestAMovedConfigMapGetsNeitherTheChangeNorTheOldClustersOverrides(t *testing.T) {
+	s := begin(t)
+	s.override(member1, `labelsOverrider: [{operator: add, value: {zone: east}}], plaintext: [{path: /data/zone, operator: add, value: east}],
+		fieldOverrider: [{fieldPath: /data/app.yaml, yaml: [{subPath: /port, operator: replace, value: 81}]}]`)
+	policy := s.propagate("v1", "ConfigMap", "", member1)
+	app := s.configMap(retained, `data: {app.yaml: "port: 80 # http\npool: 10\n"}`)
+	s.gets(member1, app, data{"app.yaml": "pool: 10\nport: 81\n", "zone": "east"})
+	s.exits(0, "pause cm/app --allow-moves")
+	s.patch(hub, app, `data: {app.yaml: "port: 80 # http\npool: 20\n"}`)
+	s.sees("ChangeHeld", member1.name)
+
+	s.patch(hub, policy, `spec: {%s}`, placement(member2))
+	s.gets(member2, app, data{"app.yaml": "port: 80 # http\npool: 10\n"})
+	s.exits(0, "resume cm/app")
+	s.gets(member2, app, data{"app.yaml": "port: 80 # http\npool: 20\n"})
+}
+
 // failOver pauses a Deployment in member1, changes its image, and taints that member. Its backup is member2.
 func (s story) failOver(pauseFlags string) (web, app karmada.Ref) {
 	s.Helper()
