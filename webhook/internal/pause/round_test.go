@@ -1,0 +1,21 @@
+package pause
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"holdfast.dev/holdfast/internal/karmada"
+)
+
+func TestOnlyAHooksPauseHasKarmadaAskAgainAsTimePasses(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		byHook, byLabel := &karmada.Mark{ByHook: true}, &karmada.Mark{}
+		hookBefore, labelBefore := round(byHook), round(byLabel)
+		time.Sleep(recheck)
+		assert.NotEqual(t, hookBefore, round(byHook))
+		assert.Equal(t, labelBefore, round(byLabel))
+	})
+}
