@@ -207,3 +207,21 @@ func TestAServiceKeepsItsAddress(t *testing.T) {
 	assert.Equal(t, address, s.get(member1, web).Get("spec", "clusterIP").Text())
 	assert.Len(t, s.saved(member1, web, `InCopy: /spec/selector/app="canary"`).Spec.Current.Keys, 1)
 }
+
+func TestADeletedDeploymentsEditEndsWithAnEvent(t *testing.T) {
+	s := begin(t)
+	s.propagate("apps/v1", "Deployment", "", member1, member2)
+	web := s.optedInDeployment()
+	for _, member := range bothMembers() {
+		s.shows(member, web, images, "2 of web:1 log:1")
+		s.patch(member, web, `spec: {replicas: 5}`)
+		s.becomeReady(member, web)
+		s.saved(member, web, "InCopy: /spec/replicas=5")
+		s.delete(member, web)
+	}
+	for _, member := range bothMembers() {
+		s.shows(member, web, images, "2 of web:1 log:1")
+		s.saved(member, web, "CopyDeleted: /spec/replicas=5")
+		s.sees("EditEnded", "holdfast restore deployment/web --cluster "+member.name)
+	}
+}

@@ -80,6 +80,16 @@ func TestSavedEditsOfADeployment(t *testing.T) {
 		assert.Empty(t, c.record().Spec.Conflicts)
 		c.saves("InCopy; 1 /spec/template/spec/containers/[name=app]/image=app:2>app:fix")
 	})
+	t.Run("a new status has Karmada show the copy, which may have been made anew", func(t *testing.T) {
+		c := edited(t, `[{name: app, image: "app:fix"}]`, image)
+		c.create()
+		h.Patch(t, c.work, `metadata: {labels: {in-place-of: status}}`) // A status write leaves the generation too.
+		kt.Eventually(t, func(collect *assert.CollectT) {
+			assert.Contains(collect, h.Read(t, c.work).Object["spec"], "suspendDispatching")
+		})
+		c.retain()
+		c.saves("Ended; 1 CopyDeleted" + image)
+	})
 	t.Run("the template adopts a sidecar", func(t *testing.T) {
 		c := edited(t, `[`+proxy+`, {name: app, image: "app:1"}]`, sidecar)
 		c.change(containers + `[` + proxy + `, {name: app, image: "app:1"}]}}}`)

@@ -1,6 +1,7 @@
 package webhook_test
 
 import (
+	"context"
 	"strings"
 	"testing"
 	"time"
@@ -12,13 +13,23 @@ import (
 
 	"holdfast.dev/holdfast/internal/karmada"
 	kt "holdfast.dev/holdfast/internal/karmadatest"
+	"holdfast.dev/holdfast/interpreter"
 	"holdfast.dev/holdfast/interpreter/tree"
 	"holdfast.dev/holdfast/webhook"
 )
 
 func TestSavedEdits(t *testing.T) {
 	t.Parallel()
-	h := startHub(t, webhook.Options{Kinds: []schema.GroupVersionKind{{Version: "v1", Kind: "ConfigMap"}, {Version: "v1", Kind: "Secret"}}})
+	keepLevel := interpreter.RetainFunc(func(_ context.Context, r interpreter.RetainRequest) (interpreter.Retained, error) {
+		if team, _ := r.Desired.TemplateAnnotation("team"); team == "keeps" {
+			r.Desired = r.Desired.With(r.Observed.Get("data", "level"), "data", "level")
+		}
+		return interpreter.Retained{Object: r.Desired}, nil
+	})
+	h := startHub(t, webhook.Options{
+		Kinds: []schema.GroupVersionKind{{Version: "v1", Kind: "ConfigMap"}, {Version: "v1", Kind: "Secret"}},
+		Hooks: []interpreter.Hook{{Name: "keep-level", Retain: keepLevel}},
+	})
 	run := func(name string, story func(*testing.T)) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -51,6 +62,17 @@ func TestSavedEdits(t *testing.T) {
 			})
 		})
 	}
+
+	run("an edit ends when its hook stops keeping it", func(t *testing.T) {
+		c := h.propagate(t, twoKeys)
+		c.change(`metadata: {annotations: {holdfast.dev/retain: null, team: keeps}}`)
+		c.edit(`data: {level: debug}`)
+		c.retain()
+		c.saves(isSaved)
+		c.change(`metadata: {annotations: {team: null}}`)
+		c.saves("Ended; 1 NotKept level=info>debug")
+		c.announces(`EditEnded: .*no script or hook keeps it any more`)
+	})
 
 	run("a cluster that returns has its edit in the first copy, and keeps it", func(t *testing.T) {
 		c := h.propagate(t, twoKeys)

@@ -165,12 +165,8 @@ func sumOf(manifest interpreter.Object) string {
 }
 
 // finishRestore has the edit taken out of a Work once its copy exists. From then on Retain keeps it.
-func (s *Saver) finishRestore(ctx context.Context, ref karmada.Ref) error {
-	work, err := karmada.Find[karmada.Work](ctx, s.Client, ref)
-	if work == nil || work.Annotations[karmada.AnnotationRestored] == "" || work.DeletionTimestamp != nil {
-		return err
-	}
-	binding := karmada.BindingOf(work.Annotations)
+func (s *Saver) finishRestore(ctx context.Context, work *karmada.Work) error {
+	ref, binding := work.Ref(), karmada.BindingOf(work.Annotations)
 	if !isApplied(work) {
 		manifest, err := work.Manifest()
 		if err != nil {

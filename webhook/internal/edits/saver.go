@@ -40,7 +40,7 @@ type Saver struct {
 	// lastRequest is when this replica last saw a record with a request, in Unix seconds.
 	lastRequest atomic.Int64
 	stubs       *stubs
-	// queue has records, and Works that carry a saved edit.
+	// queue has records, and Works that carry a saved edit or whose copy is to be looked at.
 	queue workqueue.TypedRateLimitingInterface[karmada.Ref]
 
 	mutex sync.Mutex
@@ -160,6 +160,8 @@ func (s *Saver) workChanged(before, now *works.Work) {
 		s.queue.Add(now.Ref())
 	case before != nil && before.Restored:
 		s.queue.AddAfter(recordOf(w), 2*writeGap) // See hasReturnedUnseen.
+	case before != nil && before.Generation == now.Generation && before.ResourceVersion != now.ResourceVersion && s.mayBeLostUnseen(now):
+		s.queue.AddAfter(now.Ref(), lookGap)
 	}
 }
 
@@ -243,7 +245,7 @@ func (s *Saver) next(ctx context.Context) bool {
 	var again time.Duration
 	var err error
 	if ref.Resource == karmada.Works {
-		err = s.finishRestore(attempt, ref)
+		err = s.followWork(attempt, ref)
 	} else {
 		again, err = s.save(attempt, ref)
 	}

@@ -76,10 +76,13 @@ func (w *Work) IsBeside(other *Work) bool { return w.destination() == other.dest
 func (w *Work) destination() string { return w.Namespace + "/" + w.Binding.Namespace }
 
 // CanHaveDependencies rules out the two kinds that are most numerous and never need another object.
-// A binding's name ends in its template's kind.
 func (w *Work) CanHaveDependencies() bool {
-	return w.Binding.Namespace != "" &&
-		!strings.HasSuffix(w.Binding.Name, "-configmap") && !strings.HasSuffix(w.Binding.Name, "-secret")
+	return w.Binding.Namespace != "" && !w.IsConfigMapOrSecret()
+}
+
+// IsConfigMapOrSecret goes by the binding's name, which ends in its template's kind.
+func (w *Work) IsConfigMapOrSecret() bool {
+	return strings.HasSuffix(w.Binding.Name, "-configmap") || strings.HasSuffix(w.Binding.Name, "-secret")
 }
 
 const (
