@@ -24,8 +24,8 @@ import (
 
 const (
 	clusters = 100
-	// One in so many copies is edited, and one in so many objects is paused, the first among them.
-	editedEvery, pausedEvery = 10, 100
+	// One in so many objects is paused, the first among them.
+	pausedEvery = 100
 )
 
 func clusterName(i int) string { return fmt.Sprintf("member-%03d", i) }
@@ -97,7 +97,7 @@ func (f filler) propagate(i int) kt.Object {
 	for c := range clusters {
 		ref := karmada.Ref{Resource: karmada.Works, Namespace: karmadakeys.ExecutionPrefix + clusterName(c), Name: work.GetName()}
 		uid, status := uuid.NewUUID(), unedited
-		if (i+c)%editedEvery == 0 {
+		if (i+c)%*editedEvery == 0 {
 			record := editRecord(about, clusterName(c), ref)
 			status, record.Spec.Copy.WorkUID = edited, uid
 			objects[record.Ref()], err = json.Marshal(record)

@@ -13,11 +13,15 @@ import (
 	kt "holdfast.dev/holdfast/internal/karmadatest"
 )
 
-var fleetObjects = flag.Int("fleet", 100, "objects in each of BenchmarkFleet's 100 clusters, at the larger of its two sizes")
+var (
+	fleetObjects = flag.Int("fleet", 100, "objects in each of BenchmarkFleet's 100 clusters, at the larger of its two sizes")
+	editedEvery  = flag.Int("fleet.edited", 10, "one in so many of the fleet's copies is edited")
+)
 
 // BenchmarkFleet measures a replica that takes over a fleet from another, as in an upgrade.
 func BenchmarkFleet(b *testing.B) {
 	require.GreaterOrEqual(b, *fleetObjects, 10, "-fleet is too small to have a tenth")
+	require.Positive(b, *editedEvery, "-fleet.edited")
 	for _, objects := range []int{*fleetObjects / 10, *fleetObjects} {
 		b.Run(fmt.Sprint(objects*clusters, "-Works"), func(b *testing.B) { measureFleet(b, objects) })
 	}
