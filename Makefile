@@ -50,7 +50,8 @@ example: ## Check and build deploy/examples/custom-server, and its image if a bu
 bench: ## Measure speed and memory; needs Linux and wrk
 	hack/tools.sh etcd kube-apiserver kubectl
 	$(BUILD) -o bin/holdfast ./cmd/holdfast
-	go test -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 30m -p 1 ./bench ./interpreter/internal/outline/formats $(ARGS)
+	go test -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 30m ./bench $(ARGS)
+	go test -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x ./interpreter/internal/outline/formats
 
 fuzz: ## Run each fuzz target for FUZZTIME, five minutes unless set
 	grep -r -o --include '*_test.go' '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ target; do \
