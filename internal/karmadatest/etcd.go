@@ -6,13 +6,14 @@ import (
 	"io"
 	"net/http"
 	"path"
+	"slices"
 
 	"github.com/stretchr/testify/require"
 
 	"holdfast.dev/holdfast/internal/karmada"
 )
 
-// Plant writes up to 128 custom resources straight into etcd, many times quicker than the API server stores them.
+// Plant writes custom resources straight into etcd, many times quicker than the API server stores them.
 // Nothing checks or completes their JSON, and the API server's caches follow a little later.
 func (a *APIServer) Plant(t T, objects map[karmada.Ref][]byte) {
 	t.Helper()
@@ -28,12 +29,15 @@ func (a *APIServer) Plant(t T, objects map[karmada.Ref][]byte) {
 		o.Put.Key, o.Put.Value = []byte(path.Join("/registry", ref.Resource.Group, ref.Resource.Resource, ref.Namespace, ref.Name)), text
 		puts = append(puts, o)
 	}
-	body, err := json.Marshal(map[string][]operation{"success": puts})
-	require.NoError(t, err)
-	response, err := http.Post(a.environment.ControlPlane.Etcd.URL.JoinPath("v3", "kv", "txn").String(), "application/json", bytes.NewReader(body))
-	require.NoError(t, err)
-	defer response.Body.Close()
-	answer, err := io.ReadAll(response.Body)
-	require.NoError(t, err)
-	require.Equal(t, http.StatusOK, response.StatusCode, "%s", answer)
+	const mostInTransaction = 128
+	for some := range slices.Chunk(puts, mostInTransaction) {
+		body, err := json.Marshal(map[string][]operation{"success": some})
+		require.NoError(t, err)
+		response, err := http.Post(a.environment.ControlPlane.Etcd.URL.JoinPath("v3", "kv", "txn").String(), "application/json", bytes.NewReader(body))
+		require.NoError(t, err)
+		answer, err := io.ReadAll(response.Body)
+		response.Body.Close()
+		require.NoError(t, err)
+		require.Equal(t, http.StatusOK, response.StatusCode, "%s", answer)
+	}
 }
