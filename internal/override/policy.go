@@ -3,7 +3,6 @@ package override
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -94,19 +93,4 @@ func Apply(policies []Policy, o interpreter.Object, cluster Cluster) (interprete
 		}
 	}
 	return o, applied, nil
-}
-
-// Replay applies to a template the overriders that Karmada has recorded in the annotations of a Work.
-func Replay(o interpreter.Object, records ...string) (interpreter.Object, error) {
-	for _, record := range records {
-		var applied []rule
-		err := json.Unmarshal([]byte(cmp.Or(record, "[]")), &applied)
-		for i := 0; err == nil && i < len(applied); i++ {
-			o, err = applied[i].Overriders.apply(o)
-		}
-		if err != nil {
-			return o, err
-		}
-	}
-	return o, nil
 }

@@ -2,8 +2,10 @@ package override
 
 import (
 	"slices"
+	"strings"
 
 	"holdfast.dev/holdfast/interpreter"
+	"holdfast.dev/holdfast/interpreter/tree"
 )
 
 // Pruned leaves out what belongs to the hub's own instance of a kind, as Karmada does after the overrides.
@@ -27,6 +29,11 @@ func Pruned(o interpreter.Object) interpreter.Object {
 		if o.Get("type").Text() == "kubernetes.io/service-account-token" {
 			without(annotations, "kubernetes.io/service-account.uid")
 			without(nil, "data")
+		}
+	case "ServiceAccount":
+		if secrets := o.Get("secrets").Items(); len(secrets) > 0 {
+			isToken := func(secret tree.Value) bool { return strings.HasPrefix(secret.Get("name").Text(), o.Name()+"-token-") }
+			o = o.With(tree.NewList(slices.DeleteFunc(secrets, isToken)...), "secrets")
 		}
 	case "Job":
 		if without([]string{"spec"}, "ttlSecondsAfterFinished"); !o.Get("spec", "manualSelector").IsTrue() {

@@ -87,11 +87,11 @@ func (w *write) isRenderedFrom(template interpreter.Object) bool {
 		}
 		return content(override.Pruned(o)).Get()
 	}
-	if written(template).Equal(written(w.manifest)) { // The record may be of a deleted policy.
+	if written(template).Equal(written(w.manifest)) {
 		return true
 	}
 	applied := overridesOf(w.incoming)
-	rendered, err := override.Replay(template, applied[:]...)
+	rendered, err := override.Replay(template, w.manifest, applied[:]...)
 	return err == nil && written(rendered).Equal(written(w.manifest))
 }
 

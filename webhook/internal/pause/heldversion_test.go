@@ -46,6 +46,16 @@ func editedBeforeAdmission(own override, edit string) func(*testing.T, *fixture)
 	}
 }
 
+// isUnchanged is the case that the first held Work of an object shows its held version.
+func isUnchanged(content string, own override) func(*testing.T, *fixture) {
+	return func(t *testing.T, f *fixture) {
+		a := f.propagate(`{apiVersion: v1, metadata: {name: app, namespace: `+f.namespace+`}, `+content+`}`, inMember1, nil)
+		f.write(a, "member1", own)
+		f.pause(withMoves)
+		assert.Contains(t, f.write(a, "member1", own).GetAnnotations(), karmada.AnnotationHeldTemplate)
+	}
+}
+
 func undoneBy(patch string) string {
 	return `metadata: {annotations: {holdfast.dev/held-template: '` + patch + `'}}`
 }
@@ -114,13 +124,18 @@ var heldVersionCases = cases{
 		effect: `data: {app.json: '{"pool":1,"zone":"east"}'}`,
 		record: `{"fieldOverrider":[{"fieldPath":"/data/app.json","json":[{"subPath":"/zone","operator":"add","value":"east"}]}]}`,
 	}, `data: {app.json: '{"pool":2}'}`),
-	"a Service is its own template, although Karmada leaves its address out": func(t *testing.T, f *fixture) {
-		a := f.propagate(`{apiVersion: v1, kind: Service, metadata: {name: app, namespace: `+f.namespace+`}, spec: {ports: [{port: 80}]}}`, inMember1, nil)
-		own := plaintext("/spec/sessionAffinity", `spec: {sessionAffinity: ClientIP, clusterIP: null, clusterIPs: null}`)
-		f.write(a, "member1", own)
-		f.pause(withMoves)
-		assert.Contains(t, f.write(a, "member1", own).GetAnnotations(), karmada.AnnotationHeldTemplate)
-	},
+	"a Service is unchanged, although Karmada leaves its address out": isUnchanged(`kind: Service, spec: {ports: [{port: 80}]}`,
+		plaintext("/spec/sessionAffinity", `spec: {sessionAffinity: ClientIP, clusterIP: null, clusterIPs: null}`)),
+	"so is a ServiceAccount without its token": isUnchanged(`kind: ServiceAccount, secrets: [{name: app-token-abcde}, {name: own}]`,
+		plaintext("/automountServiceAccountToken", `{automountServiceAccountToken: true, secrets: [{name: own}]}`)),
+	"so is an object whose record is in another order than Karmada applied": isUnchanged(`kind: ConfigMap, data: {env: all}`, override{
+		effect: `data: {env: special}`,
+		record: plaintext("/data/env", `data: {env: special}`).record + `},{"overriders":` + plaintext("/data/env", `data: {env: general}`).record,
+	}),
+	"and one whose record still has a deleted policy": isUnchanged(`kind: ConfigMap, data: {env: all}`, override{
+		effect: `data: {env: east}`,
+		record: `{"labelsOverrider":[{"operator":"add","value":{"gone":"x"}}]}},{"overriders":` + plaintext("/data/env", `data: {env: east}`).record,
+	}),
 	"a large value does not go into an annotation": func(t *testing.T, f *fixture) {
 		a, own := f.configMap(inMember1, `data: {level: `+strings.Repeat("x", 40<<10)+`}`), plaintext("/data/level", debug)
 		f.write(a, "member1", own)
