@@ -490,3 +490,12 @@
   want: *zones
   conflicts: ["/[key=zone]"]
   edits: ["/[key=zone]/operator", "/[key=zone]/values"]
+
+- name: a quantity that the template only spells another way meets no edit
+  kind: Deployment
+  at: /spec/template/spec/containers
+  base: [{name: app, image: app, resources: {limits: {cpu: 500m, memory: 1Gi, ephemeral-storage: 2Gi}}}]
+  member: [{name: app, image: app, resources: {limits: {cpu: 800m, ephemeral-storage: 2Gi}}}]
+  template: [{name: app, image: app, resources: {limits: {cpu: "0.5", memory: 1024Mi, ephemeral-storage: 2048Mi}}}]
+  want: [{name: app, image: app, resources: {limits: {cpu: 800m, ephemeral-storage: 2048Mi}}}]
+  edits: ["/[name=app]/resources/limits/cpu", "/[name=app]/resources/limits/memory"]

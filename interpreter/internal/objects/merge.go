@@ -22,7 +22,7 @@ func Merge(s Schema, base, member, template tree.Value, templateWins bool) (merg
 	}
 	result, err := outline.Merge(outline.Request{
 		Format: s.format(), Base: string(Canonical(base)),
-		Member: string(Canonical(s.withEmptied(base, member))), Template: string(Canonical(s.withEmptied(base, template))),
+		Member: string(Canonical(s.alignedWith(base, member))), Template: string(Canonical(s.alignedWith(base, template))),
 		TemplateWins: templateWins, MergeEmbedded: files.Request{TemplateWins: templateWins}.MergeEmbedded,
 	})
 	if err == nil {
@@ -57,22 +57,25 @@ func Merge(s Schema, base, member, template tree.Value, templateWins bool) (merg
 	return Clean(s, template, merged, AllByMember), conflicts
 }
 
-// withEmptied puts back, empty, each of the base's maps and keyed lists that side has lost with its last
-// item. The other side's new items then do not conflict with that deletion.
-func (s Schema) withEmptied(base, side tree.Value) tree.Value {
+// alignedWith puts back, empty, each of the base's maps and keyed lists that side has lost with its last
+// item. The other side's new items then do not conflict with that deletion. A quantity that side only
+// spells another way gets the base's spelling, so that it is no change.
+func (s Schema) alignedWith(base, side tree.Value) tree.Value {
 	switch kind := base.Kind(); {
 	case s.typed == nil || base.SpelledLike(side):
+	case s.sameQuantity(base, side):
+		return base
 	case kind == tree.List && s.keys() != nil && side.Len() == 0:
 		return tree.NewList()
 	case kind == tree.Map && s.typed.element != nil && side.Len() == 0:
 		return tree.NewMap(nil)
 	case kind == tree.Map && s.typed.typeName == "ResourceRequirements" && !side.Exists():
-		return s.withEmptied(base, tree.NewMap(nil))
+		return s.alignedWith(base, tree.NewMap(nil))
 	case kind == tree.Map && side.Kind() == tree.Map:
 		fields := map[string]tree.Value{}
 		for name, old := range base.Fields() {
-			if old.Len() > 0 {
-				fields[name] = s.field(name).withEmptied(old, side.Get(name))
+			if own := side.Get(name); !old.SpelledLike(own) && (old.Len() > 0 || own.Exists()) {
+				fields[name] = s.field(name).alignedWith(old, own)
 			}
 		}
 		return side.WithFields(fields)
@@ -80,7 +83,7 @@ func (s Schema) withEmptied(base, side tree.Value) tree.Value {
 		olds, items := base.Items(), side.Items()
 		for j, i := range s.pair(olds, items).inTemplate {
 			if i >= 0 {
-				items[j] = s.item().withEmptied(olds[i], items[j])
+				items[j] = s.item().alignedWith(olds[i], items[j])
 			}
 		}
 		return tree.NewList(items...)
