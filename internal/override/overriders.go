@@ -54,6 +54,9 @@ func (all overriders) apply(o interpreter.Object) (_ interpreter.Object, err err
 			return o, fmt.Errorf("fieldOverrider: %s: %w", file.Path, err)
 		}
 	}
+	if len(all.Plaintext) == 0 {
+		return o, nil
+	}
 	text, err := patched(o.Get().AppendJSON(nil), all.Plaintext)
 	if err != nil {
 		return o, fmt.Errorf("plaintext: %w", err)

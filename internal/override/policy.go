@@ -37,6 +37,13 @@ func (p Policy) String() string {
 	return "OverridePolicy/" + p.Name
 }
 
+func (p Policy) rules() []rule {
+	if len(p.Spec.Rules) == 0 {
+		return []rule{p.Spec.rule}
+	}
+	return p.Spec.Rules
+}
+
 // Selects says how narrowly the policy picks a template. One without selectors picks all within its reach.
 func (p Policy) Selects(o interpreter.Object) Closeness {
 	switch {
@@ -76,11 +83,7 @@ func Apply(policies []Policy, o interpreter.Object, cluster Cluster) (interprete
 			return cmp.Or(cmp.Compare(a.Selects(o), b.Selects(o)), strings.Compare(a.Name, b.Name))
 		})
 		for _, p := range turn {
-			rules := p.Spec.Rules
-			if len(rules) == 0 {
-				rules = []rule{p.Spec.rule}
-			}
-			for _, r := range rules {
+			for _, r := range p.rules() {
 				if !r.Target.Picks(cluster) {
 					continue
 				}

@@ -40,6 +40,8 @@ type Row struct {
 	Exported *Exported `json:"exported,omitempty"`
 	// NotPropagated says why the object is in no cluster.
 	NotPropagated string `json:"notPropagated,omitempty"`
+
+	optedIn bool
 }
 
 // NeedsAttention reports whether the copy differs from its template, now or at the resume.
@@ -66,7 +68,8 @@ func Status(ctx context.Context, client *karmada.Client, s Selection, progress P
 	var saved savedEdits
 	var fixes hotfixes
 	var exported exports
-	var exportsErr, fixesErr, worksErr, eventsErr, savedErr error
+	var policies overrides
+	var policiesErr, exportsErr, fixesErr, worksErr, eventsErr, savedErr error
 	var registration *karmada.Registration
 	var group errgroup.Group
 	s.withUnbound = true
@@ -93,12 +96,16 @@ func Status(ctx context.Context, client *karmada.Client, s Selection, progress P
 		exported, exportsErr = listExports(ctx, client, s.Namespace)
 		return nil
 	})
+	group.Go(func() error {
+		policies, policiesErr = listOverrides(ctx, client, s.Namespace)
+		return nil
+	})
 	if err := group.Wait(); err != nil {
 		return Report{}, err
 	}
 	var report Report
 	for what, err := range map[string]error{"whether a pause holds, and what waits behind it,": worksErr, "what fails in admission or during drift repair": eventsErr, "whether a copy has a hot-fix": fixesErr,
-		"whether a copy is under an exported policy": exportsErr} {
+		"whether a copy is under an exported policy": exportsErr, "whether an override opts a copy in": policiesErr} {
 		if apierrors.IsForbidden(err) {
 			report.Gaps = append(report.Gaps, what+" is not shown: "+err.Error())
 		} else if err != nil {
@@ -124,10 +131,10 @@ func Status(ctx context.Context, client *karmada.Client, s Selection, progress P
 			row := &rows[i]
 			view.fill(ctx, o, row)
 			row.Hotfix, row.Exported = fixes.of(o, row.Cluster), exported.of(o.Template, row.Cluster)
-			row.judge(o, registration, savedErr == nil)
+			row.judge(policies.metadata(o, row.Cluster), registration, savedErr == nil)
 		}
 		for _, row := range saved.addTo(rows, o) {
-			concerned := row.Exported != nil || row.Hotfix != nil || row.Tracked || row.Count() > 0 || row.TooLargeToSave || row.WaitingEdits != nil || row.Pause != nil || row.Released || row.MemberOptIn != "" || o.Metadata != nil && interpreter.OptsIn(*o.Metadata) ||
+			concerned := row.Exported != nil || row.Hotfix != nil || row.Tracked || row.Count() > 0 || row.TooLargeToSave || row.WaitingEdits != nil || row.Pause != nil || row.Released || row.MemberOptIn != "" || row.optedIn ||
 				row.Stuck.concernsHoldfast()
 			if (concerned || s.Name != "") && (s.Cluster == "" || s.Cluster == row.Cluster) {
 				report.Rows = append(report.Rows, row)
@@ -139,14 +146,15 @@ func Status(ctx context.Context, client *karmada.Client, s Selection, progress P
 }
 
 // judge says whether the edits of an opted-in copy are kept, and whether all of them are known.
-func (r *Row) judge(o Object, registration *karmada.Registration, hasRecords bool) {
-	switch kind := o.GroupVersionKind(); {
-	case o.Metadata == nil || r.Hotfix == nil && !interpreter.OptsIn(*o.Metadata):
+func (r *Row) judge(metadata *interpreter.Object, registration *karmada.Registration, hasRecords bool) {
+	r.optedIn = metadata != nil && interpreter.OptsIn(*metadata)
+	switch kind := r.GroupVersionKind(); {
+	case metadata == nil || r.Hotfix == nil && !r.optedIn:
 	case isLeftOut(registration, kind):
 		r.NotKept = true
 	case r.Cluster == "" || r.Stuck != nil || r.Pause != nil && r.Pause.Waiting == "creation":
 	case karmada.ReportsEdits(kind):
-		r.Unreported = !r.Tracked || hasAnnotation(*o.Metadata, interpreter.AnnotationRetainFields, interpreter.AnnotationScript)
+		r.Unreported = !r.Tracked || hasAnnotation(*metadata, interpreter.AnnotationRetainFields, interpreter.AnnotationScript)
 	default:
 		r.Unreported = !hasRecords || !registration.Saves(kind)
 	}
