@@ -164,7 +164,8 @@ var byType = map[string]bool{
 // scopes are the fields of a type that say what the others apply to. A change to the others was made
 // for that scope alone: "delete" on Pods is not "delete" on Secrets. With none named, that is all fields.
 var scopes = map[string][]string{
-	"PolicyRule":               {"apiGroups", "resources", "resourceNames", "nonResourceURLs"},
+	"PolicyRule":         {"apiGroups", "resources", "resourceNames", "nonResourceURLs"},
+	"RuleWithOperations": {"apiGroups", "resources"}, "NamedRuleWithOperations": {"apiGroups", "resources", "resourceNames"},
 	"NetworkPolicyIngressRule": {"ports"}, "NetworkPolicyEgressRule": {"ports"}, "NetworkPolicyPeer": nil, "NetworkPolicyPort": nil,
 	"NodeSelectorRequirement": {"key", "operator"}, "LabelSelectorRequirement": {"key", "operator"},
 	"ResourceMetricSource": {"name"}, "ContainerResourceMetricSource": {"name"},

@@ -113,10 +113,15 @@ func (s Schema) pair(template, member []tree.Value, ignore ...string) pairing {
 			}
 		}
 	}
+	subject := func(side, i int) string { return s.item().subject(sides[side][i]) }
+	p.linkBy(subject)
 	p.linkAlike(sides[0], sides[1])
 	p.linkRuns()
 	for i, j := range p.inCopy {
-		if j >= 0 && s.areStrangers(template[:i+1], member[:j+1]) {
+		if j < 0 {
+			continue
+		}
+		if ours, theirs := subject(0, i), subject(1, j); ours != theirs && ours != "" && theirs != "" || s.areStrangers(template[:i+1], member[:j+1]) {
 			p.inCopy[i], p.inTemplate[j] = -1, -1
 		}
 	}
@@ -169,11 +174,11 @@ func soleBest(indexes []int, score func(int) int) int {
 	return best
 }
 
-// areStrangers reports whether the last items of a and b are about different things: RBAC rules
+// areStrangers reports whether the last items of a and b are about different things: RBAC or admission rules
 // with no resource in common, or the values of different flags.
 func (s Schema) areStrangers(a, b []tree.Value) bool {
 	x, y := a[len(a)-1], b[len(b)-1]
-	if s.item().typeName() == "PolicyRule" {
+	if slices.Contains(scopes[s.item().typeName()], "resources") {
 		ours, theirs := x.Get("resources").Items(), y.Get("resources").Items()
 		return len(ours)+len(theirs) > 0 && !slices.ContainsFunc(ours, func(r tree.Value) bool { return slices.ContainsFunc(theirs, r.Equal) })
 	}
@@ -186,6 +191,30 @@ func (s Schema) areStrangers(a, b []tree.Value) bool {
 		return ""
 	}
 	return !x.Equal(y) && flagOf(a) != "" && flagOf(b) != "" && flagOf(a) != flagOf(b)
+}
+
+// namedWithin are the types of items whose name stands further down, as a metric's does in resource.name.
+var namedWithin = map[string]bool{"MetricSpec": true, "PersistentVolumeClaim": true, "EnvFromSource": true, "VolumeProjection": true}
+
+// subject returns what such an item is about, or "".
+func (s Schema) subject(item tree.Value) string {
+	if !namedWithin[s.typeName()] {
+		return ""
+	}
+	return strings.Join(namesWithin(item, ""), " ")
+}
+
+func namesWithin(v tree.Value, path string) (names []string) {
+	if name := v.Get("name").Text(); name != "" || v.Get("container").Exists() {
+		return []string{path + "/" + name + "/" + v.Get("container").Text()}
+	}
+	for name, field := range v.Fields() {
+		if field.Kind() == tree.Map {
+			names = append(names, namesWithin(field, path+"/"+name)...)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 // linkBy pairs the free items that have the same key, in order. The key "" pairs nothing.

@@ -162,6 +162,10 @@ func (s Schema) annotate(n *outline.Node) {
 		id := selectorOf(s.keys(), func(key string) string { return valueOf(child, key) })
 		if s.item().typeName() == "Subject" {
 			id = valueOf(child, "kind") + " " + valueOf(child, "namespace") + " " + valueOf(child, "name")
+		} else if s.item().typeName() == "PersistentVolumeClaim" {
+			if i := slices.IndexFunc(child.Children, func(n *outline.Node) bool { return n.Name == "metadata" }); i >= 0 {
+				id = valueOf(child.Children[i], "name")
+			}
 		}
 		if !seen[id] {
 			child.ID, child.Exact, seen[id] = id, true, true
