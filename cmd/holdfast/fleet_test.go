@@ -245,20 +245,22 @@ type readerFunc func([]byte) (int, error)
 
 func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 
-// BenchmarkStatus reports status -A over 5,000 opted-in bindings, as a share of what kubectl takes to list them.
+// BenchmarkStatus reports status -A over 5,000 bindings that an override opts in, as a share of what kubectl takes to list them.
 func BenchmarkStatus(b *testing.B) {
 	api := kt.StartKarmada(b)
 	var group errgroup.Group
 	group.SetLimit(8)
 	for i := range 5000 {
 		group.Go(func() error {
-			template := api.Create(b, `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: app-%d, annotations: {holdfast.dev/retain: "true"}}}`, i)
+			template := api.Create(b, `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: app-%d}}`, i)
 			api.Patch(b, api.Bind(b, template, "clusters: [{name: member1}, {name: member2}]"), `status: {aggregatedStatus: [
 				{clusterName: member1, applied: true, status: {tracked: true, changed: [level]}}, {clusterName: member2, applied: true, status: {tracked: true}}]}`)
 			return nil
 		})
 	}
 	require.NoError(b, group.Wait())
+	api.Create(b, `{apiVersion: policy.karmada.io/v1alpha1, kind: OverridePolicy, metadata: {namespace: shop, name: all},
+		spec: {overriders: {annotationsOverrider: [{operator: add, value: {holdfast.dev/retain: "true"}}]}}}`)
 	timed := func(program string, args ...string) time.Duration {
 		start := time.Now()
 		output, _ := exec.Command(program, append(args, "--kubeconfig", api.Kubeconfig, "--cache-dir", b.TempDir())...).Output()
