@@ -33,10 +33,20 @@ func (p *Plane) watchObjects(alive context.Context) error {
 		for _, n := range notables.All() {
 			p.addWork(o, n, started)
 		}
+		p.addRefusals(o)
 		p.edits.AddTo(o)
 		return o
 	})
 	return nil
+}
+
+// addRefusals adds the copies for which the server refuses a change or a repair, of which their Works may not tell.
+func (p *Plane) addRefusals(o *metrics.Objects) {
+	for _, r := range p.refusals.Stored() {
+		if t := r.Template; r.Stage == karmada.RetainRefused || r.Generation == p.pauses.BindingGeneration(t.Binding()) {
+			o.Stuck[metrics.Copy{Namespace: t.Namespace, Kind: t.Kind, Name: t.Name, Cluster: r.Cluster}] = string(karmada.StuckHook)
+		}
+	}
 }
 
 // addWork takes started for the beginning of a pause or hot-fix whose mark tells of none.

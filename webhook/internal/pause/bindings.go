@@ -45,14 +45,20 @@ func newBindings(client *karmada.Client, changed func(before, now *binding)) (*b
 	return &bindings{namespaced, clusterWide}, cmp.Or(err, otherErr)
 }
 
-func (x *bindings) isKept(ref karmada.Ref) bool {
+func (x *bindings) isKept(ref karmada.Ref) bool { return x.get(ref).isKept }
+
+// BindingGeneration returns 0 for a binding that is not there.
+func (r *Reconciler) BindingGeneration(ref karmada.Ref) int64 { return r.bindings.get(ref).Generation }
+
+// get returns the zero binding for one that is not there.
+func (x *bindings) get(ref karmada.Ref) *binding {
 	informer := x.namespaced
 	if ref.Namespace == "" {
 		informer = x.clusterWide
 	}
 	object, _, _ := informer.GetStore().GetByKey(cache.NewObjectName(ref.Namespace, ref.Name).String())
-	b, ok := object.(*binding)
-	return ok && b.isKept
+	b, _ := object.(*binding)
+	return cmp.Or(b, &binding{})
 }
 
 // kept returns the bindings that Holdfast has changed.

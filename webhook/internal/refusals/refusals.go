@@ -9,6 +9,8 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -99,6 +101,13 @@ func (r *Reporter) workChanged(before, _ *works.Work) {
 	if before != nil && !r.isIdle() {
 		r.end(karmada.RefusalRef(before.Binding, before.Cluster(), karmada.RetainRefused), r.isOutdated)
 	}
+}
+
+// Stored returns the refusals that have an Event, in no order.
+func (r *Reporter) Stored() []*karmada.Refusal {
+	r.mutex.RLock()
+	defer r.mutex.RUnlock()
+	return slices.Collect(maps.Values(r.stored))
 }
 
 // isIdle keeps requests cheap while nothing is refused.
