@@ -30,8 +30,11 @@ func ask(cmd *cobra.Command, question string) (answer string, answered bool) {
 	}()
 	select {
 	case line := <-read:
-		return strings.ToLower(strings.TrimSpace(string(line))), line != nil
+		if line != nil {
+			return strings.ToLower(strings.TrimSpace(string(line))), true
+		}
 	case <-cmd.Context().Done():
-		return "", false
 	}
+	fmt.Fprintln(cmd.ErrOrStderr())
+	return "", false
 }

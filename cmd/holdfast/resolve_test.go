@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"io"
 	"strings"
 	"testing"
@@ -34,4 +35,20 @@ func TestResolveAsksForEachConflict(t *testing.T) {
 	assert.Equal(t, fleet.Resolution{Template: disputes[:1], Member: disputes[2:]}, r)
 	_, err = answering("t\n")
 	assert.EqualError(t, err, "nothing was resolved")
+}
+
+func TestAQuestionWithoutAnAnswerEndsItsLine(t *testing.T) {
+	interrupted, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	silent, keyboard := io.Pipe()
+	defer keyboard.Close()
+	for ctx, input := range map[context.Context]io.Reader{interrupted: silent, t.Context(): strings.NewReader("")} {
+		var screen strings.Builder
+		cmd := newResolve()
+		cmd.SetContext(ctx)
+		cmd.SetIn(input)
+		cmd.SetErr(&screen)
+		assert.False(t, confirm(cmd, "Go on?"))
+		assert.Equal(t, "Go on? [y/N] \n", screen.String())
+	}
 }
