@@ -132,6 +132,13 @@ func (d double) sync(ts *testscript.TestScript, _ bool, args []string) {
 	d.api.Patch(d, binding, `status: {aggregatedStatus: [%s]}`, strings.Join(statuses, ","))
 }
 
+// schedule is the command "schedule KIND/NAME SPEC", which patches a template's binding.
+func (d double) schedule(ts *testscript.TestScript, _ bool, args []string) {
+	template := d.find(ts, "hub", args[0])
+	binding := kt.YAML(d, `{apiVersion: work.karmada.io/v1alpha2, kind: ResourceBinding, metadata: {namespace: %s, name: %s}}`, template.GetNamespace(), kt.BindingName(template))
+	d.api.Patch(d, binding, "spec: %s", args[1])
+}
+
 // addLazyPolicy stores the ClusterPropagationPolicy "later".
 func (d double) addLazyPolicy() {
 	d.api.Create(d, `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: clusterpropagationpolicies.policy.karmada.io},
@@ -180,6 +187,7 @@ func TestFleetCommands(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"edit": d.edit, "sync": d.sync, "stored": d.stored, "save": d.save, "requested": d.requested, "large": d.large, "create": d.create,
+			"schedule": d.schedule,
 		},
 	})
 

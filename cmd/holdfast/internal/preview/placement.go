@@ -59,7 +59,9 @@ type placement struct {
 	// nowhere says why there are no targets. If isSupposed is set, all clusters stand in.
 	nowhere    string
 	isSupposed bool
-	unknown    []string
+	// isRedivided is set if the scheduler would divide the replicas anew, so that no share is known.
+	isRedivided bool
+	unknown     []string
 }
 
 func (h *hub) placeAll(ctx context.Context, subjects []*subject) (err error) {
@@ -189,8 +191,30 @@ func (s *subject) stay(b *karmada.Binding) {
 		}
 	}
 	if divided && !isSame {
-		s.unknown = append(s.unknown, "how the scheduler divides the replicas, and among which clusters; the present shares stand in")
+		s.redivide("the present shares stand in")
 	}
+}
+
+func (s *subject) redivide(instead string) {
+	s.isRedivided = true
+	s.unknown = append(s.unknown, "how the scheduler divides the replicas, and among which clusters; "+instead)
+}
+
+// keepShares gives the targets their present shares, if the replicas are divided among just those clusters.
+func (s *subject) keepShares() bool {
+	b := s.binding
+	if b == nil || !b.DividesReplicas() || len(b.Spec.Clusters) != len(s.targets) || !s.next.Get("spec", "replicas").Exists() {
+		return false
+	}
+	shares := map[string]tree.Value{}
+	for _, target := range b.Spec.Clusters {
+		if _, stays := s.targets[target.Name]; !stays {
+			return false
+		}
+		shares[target.Name] = tree.NewInt(int64(target.Replicas))
+	}
+	s.targets = shares
+	return true
 }
 
 // schedule takes every cluster that the policy allows, and says where the scheduler may take fewer.
@@ -214,6 +238,10 @@ func (h *hub) schedule(s *subject, p propagation) {
 		s.unknown = append(s.unknown, "whether the taints of "+fleet.Summary(tainted, 5)+" keep it out")
 	}
 	if p.divides() && (s.next.Get("spec", "replicas").Exists() || s.Kind == "Job" || !isBuiltIn(s.GroupVersionKind())) {
-		s.unknown = append(s.unknown, "how the scheduler divides the replicas, and among which clusters; the template's number stands in")
+		if len(s.targets) > 1 && s.keepShares() {
+			s.redivide("the present shares stand in")
+		} else {
+			s.redivide("the template's number stands in")
+		}
 	}
 }

@@ -111,6 +111,12 @@ func (h *hub) deliver(ctx context.Context, s *subject, c *fleet.Copy, r *Result)
 		return errors.New("the copy is immutable")
 	}
 	r.judge(retained)
+	if s.isRedivided && r.Outcome == Unchanged {
+		r.Outcome = Unknown
+	}
+	if s.isRedivided && slices.Contains(r.Kept, "/spec/replicas") {
+		r.doubt("whether its new share conflicts with the member's own number of replicas")
+	}
 	if managed, _ := c.Member.Label(karmadakeys.Managed); managed != "true" || !hasWork(c) || c.MayHaveEdits(h.changedScripts) {
 		r.judgeOthers(c, manifest, retained)
 	}
