@@ -64,6 +64,22 @@ func TestGaugesNameObjects(t *testing.T) {
 	conflicted, dropped, reset, left := h.edited(t), h.edited(t), h.edited(t), h.edited(t)
 	shows(t, h.server)
 
+	refused := h.plain(t, "")
+	h.Patch(t, refused.template, `metadata: {annotations: {holdfast.dev/retain: ture}}`)
+	_, refusal := h.Dispatch(t, refused.template, "member1")
+	require.ErrorContains(t, refusal, "ture")
+	shows(t, h.server, refused.series("stuck_copy", "1 hook"))
+	// Admission hears nothing of a repair that leaves the Work as it is stored.
+	binding := kt.YAML(t, `{apiVersion: work.karmada.io/v1alpha2, kind: ResourceBinding, metadata: {namespace: shop, name: %s-configmap}}`, refused.template.GetName())
+	h.Patch(t, binding, `spec: {resource: {resourceVersion: "0"}}`)
+	shows(t, h.server)
+
+	restored := h.edited(t)
+	restored.create()
+	shows(t, h.server, restored.series("dropped_edit_age_seconds", ""))
+	restored.edit(`data: {level: debug}`)
+	shows(t, h.server)
+
 	conflicted.change(`data: {level: warn}`)
 	conflicted.reportStatus()
 	dropped.change(`metadata: {annotations: {holdfast.dev/retain: "false"}}`)
@@ -96,16 +112,10 @@ func TestGaugesNameObjects(t *testing.T) {
 	foreign.fail("exceeded quota")
 	reset.fail("exceeded quota")
 
-	refused := h.plain(t, "")
-	h.Patch(t, refused.template, `metadata: {annotations: {holdfast.dev/retain: ture}}`)
-	_, err = h.Dispatch(t, refused.template, "member1")
-	require.ErrorContains(t, err, "ture")
-
 	want := []string{
 		dropped.series("dropped_edit_age_seconds", ""),
 		conflicted.series("standing_conflicts", "1"), web.series("standing_conflicts", "1"),
 		paused.series("pause_age_seconds", ""), fixed.series("hotfix_age_seconds", ""),
-		refused.series("stuck_copy", "1 hook"),
 		own.series("stuck_copy", "1 notAdopted"), detached.series("stuck_copy", "1 detached"), reset.series("stuck_copy", "1 other"),
 	}
 	servers := []*kt.Server{h.server}
@@ -130,9 +140,6 @@ func TestGaugesNameObjects(t *testing.T) {
 	web.change(`spec: {replicas: 5}`)
 	paused.change(`metadata: {labels: null}`)
 	fixed.endHotfix()
-	// Admission hears nothing of a repair that leaves the Work as it is stored.
-	binding := kt.YAML(t, `{apiVersion: work.karmada.io/v1alpha2, kind: ResourceBinding, metadata: {namespace: shop, name: %s-configmap}}`, refused.template.GetName())
-	h.Patch(t, binding, `spec: {resource: {resourceVersion: "0"}}`)
 	h.Patch(t, detached.work, `status: {conditions: [{type: Applied, status: "True"}]}`)
 	reset.fail("the request does not match its own base")
 	require.NoError(t, h.Client.Delete(t.Context(), own.work))

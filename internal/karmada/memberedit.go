@@ -281,3 +281,10 @@ func (r Revision) Edits() []interpreter.Edit {
 
 // Name returns the key of the data, or else a JSON pointer.
 func (k SavedKey) Name() string { return interpreter.Edit{Path: k.Path}.Name() }
+
+// Lacks reports whether the copy is without any edit of a revision. One without values may be.
+func (e *MemberEdit) Lacks(revision Revision) bool {
+	return e.Spec.Current == nil || revision.NoValues != "" || slices.ContainsFunc(revision.Keys, func(key SavedKey) bool {
+		return !slices.ContainsFunc(e.Spec.Current.Keys, func(now SavedKey) bool { return slices.Equal(now.Path, key.Path) && now.Member.Equal(key.Member) })
+	})
+}

@@ -36,11 +36,16 @@ func findingIn(annotations map[string]string) *finding {
 	return &f
 }
 
-// noteDropped dates the record if this write takes an edit from its copy against the member's will.
+// noteDropped dates the record if this write takes an edit from its copy against the member's will. The
+// date goes once all that was dropped is back.
 func (r *record) noteDropped() {
 	isDropped := func(revision karmada.Revision) bool { return whyEnded[revision.End.Cause] != "" && !waits(revision) }
 	if slices.ContainsFunc(r.ended, isDropped) || r.returned != nil && r.returned.missing.Keys != nil {
 		metav1.SetMetaDataAnnotation(&r.ObjectMeta, karmada.AnnotationEditDropped, r.now.Format(time.RFC3339))
+	} else if dropped := slices.DeleteFunc(slices.Clone(r.Spec.Ended), func(old karmada.Revision) bool {
+		return old.End == nil || whyEnded[old.End.Cause] == "" || r.now.Sub(old.End.Time) > droppedShownFor
+	}); !slices.ContainsFunc(dropped, r.Lacks) {
+		delete(r.Annotations, karmada.AnnotationEditDropped)
 	}
 }
 

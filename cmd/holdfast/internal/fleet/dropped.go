@@ -9,7 +9,7 @@ import (
 	"holdfast.dev/holdfast/internal/karmada"
 )
 
-// RecentlyDropped describes the edits that were overwritten in the last day.
+// RecentlyDropped describes the edits that were overwritten in the last day, and are not back.
 func RecentlyDropped(ctx context.Context, client *karmada.Client, s Selection) (dropped []string, err error) {
 	var labelled []Object
 	if s.Labels != "" {
@@ -24,7 +24,7 @@ func RecentlyDropped(ctx context.Context, client *karmada.Client, s Selection) (
 			return
 		}
 		for _, r := range record.Revisions() {
-			if r.End != nil && slices.Contains(causes, r.End.Cause) && time.Since(r.End.Time) < 24*time.Hour {
+			if r.End != nil && slices.Contains(causes, r.End.Cause) && time.Since(r.End.Time) < 24*time.Hour && record.Lacks(r) {
 				dropped = append(dropped, fmt.Sprintf("%s in %s: an edit was dropped %s (%s); see holdfast history", t, record.Spec.Cluster, Ago(r.End.Time), r.End.Cause))
 			}
 		}
