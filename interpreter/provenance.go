@@ -1,6 +1,11 @@
 package interpreter
 
-import "slices"
+import (
+	"slices"
+
+	"holdfast.dev/holdfast/internal/karmadakeys"
+	"holdfast.dev/holdfast/interpreter/tree"
+)
 
 // A provenance is what managedFields tell about a copy's data where its base cannot. The zero value tells nothing.
 type provenance struct {
@@ -37,4 +42,12 @@ func (p provenance) backupDecides(d datum) bool {
 func (p provenance) writtenSinceKarmada(path ...string) bool {
 	author, found := p.writers.authorOf(p.member, path...)
 	return found && !slices.ContainsFunc(p.writers, func(w writer) bool { return w.isKarmada && w.at.After(author.at) })
+}
+
+// isEarlierTemplate reports whether Karmada wrote the single value at path into a copy that has never had a
+// base, as before Holdfast was installed. Nothing is merged without a base, so it has no edit in it.
+func (p provenance) isEarlierTemplate(path ...string) bool {
+	kind := p.member.Get(path...).Kind()
+	return kind != tree.Absent && kind != tree.Map && kind != tree.List && p.writers.karmadaOwns(p.member, path) &&
+		!p.member.hasAnnotation(AnnotationBase) && !p.member.lists(karmadakeys.ManagedAnnotations, AnnotationBase)
 }

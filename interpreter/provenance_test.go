@@ -71,6 +71,32 @@ func TestAnEditFromBeforeTheOptInArrivesStays(t *testing.T) {
 	})
 }
 
+func TestWhatKarmadaWroteBeforeHoldfastRanIsNoEdit(t *testing.T) {
+	listing := func(o Object, keys string) Object {
+		return o.withAnnotation(karmadakeys.ManagedAnnotations, AnnotationRetain+keys)
+	}
+	eachKarmada(t, func(t *testing.T, karmada string) {
+		early := Unstamp(workManifest(t, map[string]string{"a": "1", "b": "1", "old": "1"}))
+		manifest := workManifest(t, map[string]string{"a": "1", "b": "2"})
+		edited := func(o Object) Object {
+			member := write(t, karmada, Object{}, o)
+			return write(t, "kubectl-edit", member, withKey(member, "a", "mine"))
+		}
+		assertData(t, `{"a":"mine","b":"2"}`, retained(t, manifest, edited(listing(early, ""))))
+		// With a base, Karmada may have written a merged file that has the member's edits.
+		assertData(t, `{"a":"mine","b":"1","old":"1"}`, retained(t, manifest, edited(listing(early, ","+AnnotationBase))))
+
+		widget := func(spec string) Object {
+			value, err := tree.Parse([]byte(spec))
+			require.NoError(t, err)
+			return early.Without("data").With(tree.NewString("example.com/v1"), "apiVersion").With(tree.NewString("Widget"), "kind").With(value, "spec")
+		}
+		member := write(t, karmada, Object{}, listing(widget(`{"a":1,"b":1}`), ""))
+		member = write(t, "kubectl-edit", member, member.With(tree.NewInt(7), "spec", "a"))
+		assert.JSONEq(t, `{"a":7,"b":2}`, string(retained(t, mustStamp(t, widget(`{"a":1,"b":2}`)), member).Get("spec").AppendJSON(nil)))
+	})
+}
+
 func TestARestoredBackupIsAnEdit(t *testing.T) {
 	eachKarmada(t, func(t *testing.T, karmada string) {
 		backup := write(t, karmada, Object{}, workManifest(t, map[string]string{"a": "1", "same": "1", "gone": "1"}))
