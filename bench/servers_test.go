@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"log"
@@ -27,6 +28,8 @@ import (
 	"holdfast.dev/holdfast/webhook"
 )
 
+var memoryCap = flag.Int("memory.cap", 0, "MiB of writable memory, resident or not, beyond which Linux gives the server no more")
+
 // A program is bin/holdfast, serving.
 type program struct {
 	*kt.Server
@@ -43,6 +46,10 @@ func startProgram(b *testing.B, flags ...string) program {
 	}, flags...)...)
 	require.NoError(b, cmd.Start())
 	b.Cleanup(func() { _ = cmd.Wait() }) // The end of the context has killed it.
+	if *memoryCap > 0 {
+		output, err := exec.Command("prlimit", "--pid", strconv.Itoa(cmd.Process.Pid), fmt.Sprint("--data=", *memoryCap<<20)).CombinedOutput()
+		require.NoError(b, err, "%s", output)
+	}
 	server := &kt.Server{Endpoint: webhook.Endpoint{URL: "https://" + listen, OpsURL: "http://" + ops}, Client: http.DefaultClient}
 	require.EventuallyWithT(b, func(c *assert.CollectT) {
 		code, _ := server.Get(c, "/readyz")
