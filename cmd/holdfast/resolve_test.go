@@ -41,7 +41,7 @@ func TestAQuestionWithoutAnAnswerEndsItsLine(t *testing.T) {
 	interrupted, interrupt := context.WithCancel(t.Context())
 	interrupt()
 	silent, keyboard := io.Pipe()
-	defer keyboard.Close()
+	defer func() { require.NoError(t, keyboard.Close()) }()
 	for ctx, input := range map[context.Context]io.Reader{interrupted: silent, t.Context(): strings.NewReader("")} {
 		var screen strings.Builder
 		cmd := newResolve()

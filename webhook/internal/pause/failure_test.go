@@ -101,7 +101,7 @@ var failureCases = cases{
 		assert.Nil(t, f.removalMark(a.work))
 		assert.Positive(t, f.syncs(a))
 	},
-	"the only copy stays while a change waits": func(t *testing.T, f *fixture) {
+	"the only copy stays while a change waits": func(_ *testing.T, f *fixture) {
 		a := f.configMap(evictingDirectly)
 		f.pause(withMoves)
 		f.write(a, "member1", none)

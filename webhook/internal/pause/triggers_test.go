@@ -99,7 +99,7 @@ var triggerCases = cases{
 		f.delete(a.binding)
 		assert.Empty(t, f.queued())
 	},
-	"a template's resume is followed at once, its pause after Karmada, and its content only for a pin": func(t *testing.T, f *fixture) {
+	"a template's resume is followed at once, its pause after Karmada, and its content only for a pin": func(_ *testing.T, f *fixture) {
 		a := f.configMap(inMember1)
 		f.queued()
 		f.queues(a.template, debug)
