@@ -110,7 +110,7 @@ func (v *versions) readEdits(p policy, desired, observed Object, member tree.Val
 		}
 	default:
 		v.reason, isEdit = "there is no base, so the difference may be an edit", func(e objects.Edit) bool {
-			return (e.Member.Exists() || before.Get(e.Path...).Exists()) && (p.byMember || !written.isEarlierTemplate(e.Path...))
+			return (e.Member.Exists() || before.Get(e.Path...).Exists()) && !written.isEarlierTemplate(e.Path...)
 		}
 	}
 	edits := objects.Diff(v.schema, v.template, objects.Clean(v.schema, v.template, member, origins))

@@ -73,21 +73,39 @@ func (all writers) karmadaOwns(member Object, path []string) bool {
 
 // owns reports whether a set of managed fields has path in value, or a part of what is there.
 func owns(fields, value tree.Value, path []string) bool {
+	return ownershipOf(fields, value, path) != notOwned
+}
+
+type ownership int
+
+const (
+	notOwned ownership = iota
+	ownedItself
+	// ownedWithItsList is a value in an atomic list, which belongs to whoever last changed any of it.
+	ownedWithItsList
+)
+
+func ownershipOf(fields, value tree.Value, path []string) ownership {
 	switch {
-	case !fields.Exists() || len(path) == 0:
-		return fields.Exists()
+	case !fields.Exists():
+		return notOwned
+	case len(path) == 0:
+		return ownedItself
 	case value.Kind() != tree.List:
-		return owns(fields.Get("f:"+path[0]), value.Get(path[0]), path[1:])
-	case fields.Len() == 0: // The list is atomic.
-		return true
+		return ownershipOf(fields.Get("f:"+path[0]), value.Get(path[0]), path[1:])
+	case fields.Len() == 0:
+		return ownedWithItsList
 	}
 	item := value.Get(path[0])
 	for selector, below := range fields.Fields() {
-		if selectsItem(selector, item) && owns(below, item, path[1:]) {
-			return true
+		if !selectsItem(selector, item) {
+			continue
+		}
+		if found := ownershipOf(below, item, path[1:]); found != notOwned {
+			return found
 		}
 	}
-	return false
+	return notOwned
 }
 
 // selectsItem reads k:{"name":"web"}, which names an item by its keys, and v:"web", by its value.

@@ -90,7 +90,7 @@ func (m *merger) decide(p pair) (Action, string) {
 		return m.keep(p, "the template only seeds the copy")
 	case m.history == unknown && !p.member.exists() && !edited:
 		return Followed, "there is no base, and only the template has this key"
-	case m.history == unknown && !m.byMember && m.written.isEarlierTemplate(p.member.field, p.key):
+	case m.history == unknown && m.written.isEarlierTemplate(p.member.field, p.key):
 		return Followed, "there is no base, and Karmada wrote the value"
 	case m.history == unknown:
 		return m.keep(p, "there is no base, so the difference may be an edit")

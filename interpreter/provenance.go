@@ -45,9 +45,13 @@ func (p provenance) writtenSinceKarmada(path ...string) bool {
 }
 
 // isEarlierTemplate reports whether Karmada wrote the single value at path into a copy that has never had a
-// base, as before Holdfast was installed. Nothing is merged without a base, so it has no edit in it.
+// base, as before Holdfast was installed. No single value is merged without a base, so it has no edit in it.
 func (p provenance) isEarlierTemplate(path ...string) bool {
 	kind := p.member.Get(path...).Kind()
-	return kind != tree.Absent && kind != tree.Map && kind != tree.List && p.writers.karmadaOwns(p.member, path) &&
+	// Only the manager's name counts here: a copy made from an export has Karmada's annotations under the member's.
+	wroteIt := func(w writer) bool {
+		return w.isKarmada && isKarmadaProgram(w.manager) && ownershipOf(w.fields, p.member.Get(), path) == ownedItself
+	}
+	return kind != tree.Absent && kind != tree.Map && kind != tree.List && slices.ContainsFunc(p.writers, wroteIt) &&
 		!p.member.hasAnnotation(AnnotationBase) && !p.member.lists(karmadakeys.ManagedAnnotations, AnnotationBase)
 }

@@ -75,26 +75,31 @@ func TestWhatKarmadaWroteBeforeHoldfastRanIsNoEdit(t *testing.T) {
 	listing := func(o Object, keys string) Object {
 		return o.withAnnotation(karmadakeys.ManagedAnnotations, AnnotationRetain+keys)
 	}
-	eachKarmada(t, func(t *testing.T, karmada string) {
-		early := Unstamp(workManifest(t, map[string]string{"a": "1", "b": "1", "old": "1"}))
-		manifest := workManifest(t, map[string]string{"a": "1", "b": "2"})
-		edited := func(o Object) Object {
-			member := write(t, karmada, Object{}, o)
-			return write(t, "kubectl-edit", member, withKey(member, "a", "mine"))
-		}
-		assertData(t, `{"a":"mine","b":"2"}`, retained(t, manifest, edited(listing(early, ""))))
-		// With a base, Karmada may have written a merged file that has the member's edits.
-		assertData(t, `{"a":"mine","b":"1","old":"1"}`, retained(t, manifest, edited(listing(early, ","+AnnotationBase))))
+	const karmada = "karmada-agent"
+	early := Unstamp(workManifest(t, map[string]string{"a": "1", "b": "1", "old": "1"}))
+	manifest := workManifest(t, map[string]string{"a": "1", "b": "2"})
+	edited := func(o Object) Object {
+		member := write(t, karmada, Object{}, o)
+		return write(t, "kubectl-edit", member, withKey(member, "a", "mine"))
+	}
+	assertData(t, `{"a":"mine","b":"2"}`, retained(t, manifest, edited(listing(early, ""))))
+	// With a base, Karmada may have written a merged file that has the member's edits.
+	assertData(t, `{"a":"mine","b":"1","old":"1"}`, retained(t, manifest, edited(listing(early, ","+AnnotationBase))))
 
-		widget := func(spec string) Object {
-			value, err := tree.Parse([]byte(spec))
-			require.NoError(t, err)
-			return early.Without("data").With(tree.NewString("example.com/v1"), "apiVersion").With(tree.NewString("Widget"), "kind").With(value, "spec")
-		}
-		member := write(t, karmada, Object{}, listing(widget(`{"a":1,"b":1}`), ""))
-		member = write(t, "kubectl-edit", member, member.With(tree.NewInt(7), "spec", "a"))
-		assert.JSONEq(t, `{"a":7,"b":2}`, string(retained(t, mustStamp(t, widget(`{"a":1,"b":2}`)), member).Get("spec").AppendJSON(nil)))
-	})
+	widget := func(spec string) Object {
+		value, err := tree.Parse([]byte(spec))
+		require.NoError(t, err)
+		return early.Without("data").With(tree.NewString("example.com/v1"), "apiVersion").With(tree.NewString("Widget"), "kind").With(value, "spec")
+	}
+	member := write(t, karmada, Object{}, listing(widget(`{"a":1,"b":1}`), ""))
+	member = write(t, "kubectl-edit", member, member.With(tree.NewInt(7), "spec", "a"))
+	assert.JSONEq(t, `{"a":7,"b":2}`, string(retained(t, mustStamp(t, widget(`{"a":1,"b":2}`)), member).Get("spec").AppendJSON(nil)))
+
+	// Karmada owns all of a list without keys once it has written any of it.
+	member = write(t, karmada, Object{}, listing(widget(`{"rules":[{"host":"a","to":"mine"},{"host":"b"}]}`), ""))
+	assert.Equal(t, "mine", retained(t, mustStamp(t, widget(`{"rules":[{"host":"a","to":"web"},{"host":"b"}]}`)), member).Get("spec", "rules", "0", "to").Text())
+	// Whoever makes a copy anew from an export writes Karmada's annotations too.
+	assertData(t, `{"a":"mine","b":"1","old":"1"}`, retained(t, manifest, write(t, "kubectl-create", Object{}, withKey(listing(early, ""), "a", "mine"))))
 }
 
 func TestARestoredBackupIsAnEdit(t *testing.T) {
